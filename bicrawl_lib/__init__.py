@@ -1,0 +1,1 @@
+"""bicrawl: from seed URLs to a corpus of sentence pairs."""

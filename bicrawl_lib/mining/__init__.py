@@ -1,0 +1,1 @@
+"""Lexicons, page pairing, alignment and cleaning. No database, no network."""

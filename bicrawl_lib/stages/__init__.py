@@ -1,0 +1,1 @@
+"""The round, one module per stage."""

@@ -1,0 +1,1 @@
+"""From bytes to blocks, languages, sentences and words. No database, no network."""

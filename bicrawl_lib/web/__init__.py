@@ -1,0 +1,1 @@
+"""URLs, robots.txt, fetching, rendering and web archives."""
