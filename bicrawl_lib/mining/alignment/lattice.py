@@ -1,0 +1,101 @@
+"""All the ways to align a batch within its band, as a graph, and the probability of each step in it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bicrawl_lib.mining.alignment.band import Band
+from bicrawl_lib.mining.arrays import Floats, Ints, run_starts, stable_order
+
+Shape = tuple[int, int]
+
+
+class Steps:
+    """The candidate groups: `m` source and `n` target sentences from cell `start` to cell `end`."""
+
+    def __init__(self, band: Band, start: Ints, end: Ints) -> None:
+        self.start, self.end = start, end
+        self.i, self.j, self.doc = band.i[start], band.j[start], band.doc[start]
+        self.i_end, self.j_end = band.i[end], band.j[end]
+        self.m, self.n = self.i_end - self.i, self.j_end - self.j
+
+
+def group_cells(band: Band, shapes: Sequence[Shape]) -> tuple[Ints, Ints]:
+    """The first and last cell of every group of these shapes whose sentence pairs are all in the band."""
+    below, beside = [np.arange(band.size)], [np.arange(band.size)]
+    for _ in range(max(map(max, shapes))):
+        below.append(band.down[below[-1]])
+        beside.append(band.right[beside[-1]])
+    starts, ends = [], []
+    for m, n in shapes:
+        start = np.flatnonzero((below[m - 1] < band.size) & (beside[n - 1] < band.size))
+        corner = below[m - 1][start] + n - 1
+        end = band.right[band.down[corner]]
+        starts.append(start[end < band.size])
+        ends.append(end[end < band.size])
+    return np.concatenate(starts), np.concatenate(ends)
+
+
+def lone_cells(band: Band) -> tuple[Ints, Ints]:
+    """The first and last cell of every step that leaves one sentence unpaired."""
+    down, right = np.flatnonzero(band.down < band.size), np.flatnonzero(band.right < band.size)
+    return np.concatenate([down, right]), np.concatenate([band.down[down], band.right[right]])
+
+
+class Graph:
+    """A graph without cycles, with one first and one last node for each document.
+
+    Nodes on one level don't depend on each other, so a level of every document is summed in one array operation,
+    forwards and backwards at once.
+    """
+
+    def __init__(self, tail: Ints, head: Ints, level: Ints, doc: Ints, first: Ints, last: Ints) -> None:
+        self._tail, self._head, self._doc, self._first, self._last = tail, head, doc[tail], first, last
+        self._nodes = nodes = len(level)
+        levels = np.concatenate([level, level[last][doc] - level])
+        by_level = stable_order(levels)
+        self._rank = rank = np.empty(2 * nodes, dtype=np.int64)
+        rank[by_level] = np.arange(2 * nodes)
+        into = rank[np.concatenate([head, tail + nodes])]
+        order = stable_order(into)
+        self._edge = np.where(order < len(tail), order, order - len(tail))
+        self._from = rank[np.concatenate([tail, head + nodes])[order]]
+        starts = run_starts(into[order])
+        self._into = into[order[starts]]
+        firsts = run_starts(levels[by_level[self._into]])
+        self._starts = starts - np.repeat(starts[firsts], np.diff(firsts, append=len(starts)))
+        self._node_bounds = [*firsts.tolist(), len(starts)]
+        self._edge_bounds = [*starts[firsts].tolist(), len(order)]
+
+    def posteriors(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The probability that each edge is on the path, and each document's log of the total over its paths."""
+        total = np.full(2 * self._nodes, -1e30)
+        total[self._rank[self._first]] = total[self._rank[self._last + self._nodes]] = 0
+        ordered = scores[self._edge].astype(np.float64)
+        nodes, edges, add = self._node_bounds, self._edge_bounds, np.logaddexp.reduceat
+        for a, b, c, d in zip(nodes, nodes[1:], edges, edges[1:], strict=False):
+            total[self._into[a:b]] = add(total[self._from[c:d]] + ordered[c:d], self._starts[a:b])
+        total = total[self._rank]
+        whole = total[self._last]
+        log = total[self._tail] + scores + total[self._head + self._nodes] - whole[self._doc]
+        return np.exp(np.clip(log, -60, 0)), whole
+
+
+def edges(band: Band, groups: Steps, lone: Steps) -> tuple[Ints, Ints]:
+    """The tail and head of each edge: the groups, then each lone step four times.
+
+    Every cell has a second node, for being inside an untranslated passage, where a further lone sentence costs
+    little. So a lone step may stand by itself, or open, continue or close a passage, in that order.
+    """
+    inside = band.size
+    return (
+        np.concatenate([groups.start, lone.start, lone.start, lone.start + inside, lone.start + inside]),
+        np.concatenate([groups.end, lone.end, lone.end + inside, lone.end + inside, lone.end]),
+    )
+
+
+def graph_of(band: Band, tail: Ints, head: Ints) -> Graph:
+    """The graph with these edges between the band's nodes."""
+    level = band.i + band.j
+    level = level - level[band.first][band.doc]
+    return Graph(tail, head, np.tile(level, 2), np.tile(band.doc, 2), band.first, band.last)

@@ -1,0 +1,145 @@
+"""The two searches: a wide one with few shapes and features, then a narrow one fitted to what that found."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bicrawl_lib.mining.alignment.band import Band, band_along, band_around, find_anchors
+from bicrawl_lib.mining.alignment.coverage import cover
+from bicrawl_lib.mining.alignment.features import (
+    Batch,
+    Evidence,
+    Features,
+    Style,
+    deviation,
+    group_features,
+    lone_features,
+    shape_kind,
+)
+from bicrawl_lib.mining.alignment.lattice import Steps, edges, graph_of, group_cells, lone_cells
+from bicrawl_lib.mining.alignment.links import Links
+from bicrawl_lib.mining.alignment.side import Side, Text
+from bicrawl_lib.mining.arrays import Floats, sums
+from bicrawl_lib.mining.lexicon import Lexicon
+
+Weights = Mapping[str, float]
+
+WIDE_SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 4), (4, 1))
+NARROW_SHAPES = (*WIDE_SHAPES, (2, 2), (2, 3), (3, 2), (3, 3), (2, 4), (4, 2), (1, 5), (5, 1), (1, 6), (6, 1))
+# The length deviation beyond which a group of several sentences is not tried. The novels have almost none beyond it.
+WIDE_DEVIATION = 6.0
+NARROW_DEVIATION = 9.0
+# The narrow search keeps the points that the wide one passes with at least this probability.
+LIKELY = 1e-3
+# A document's style starts from these values, as if they had been seen in so many groups.
+PRIOR_GROUPS = 4
+PRIOR_SHAPES = np.array([0.8, 0.06, 0.06, 0.02, 0.03, 0.03])
+PRIOR_SPREAD = 1.2
+PRIOR_LENGTH = 300
+PASSAGE_STEPS = ("passage opens", "passage goes on", "passage closes")
+
+
+def make_batch(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> Batch:
+    """Measure documents, given in the lexicon's head and tail language. No text may be empty."""
+    src, tgt = Side([a for a, _ in texts], lexicon.head), Side([b for _, b in texts], lexicon.tail)
+    links = Links(src, tgt, lexicon)
+    return Batch(
+        src, tgt, links, find_anchors(src, tgt, links), src.has_blocks & tgt.has_blocks, lexicon.has_dictionary
+    )
+
+
+class Search:
+    """The candidate groups in a band and, once `run`, the probability of each."""
+
+    def __init__(self, batch: Batch, band: Band, guide: Floats, ratio: Floats, style: Style | None) -> None:
+        self.batch, self.band, self.guide, self.style = batch, band, guide, style
+        shapes, limit = (WIDE_SHAPES, WIDE_DEVIATION) if style is None else (NARROW_SHAPES, NARROW_DEVIATION)
+        every = Steps(band, *group_cells(band, shapes))
+        plausible = (deviation(batch, every, ratio) < limit) | (every.m + every.n == 2)
+        self.groups = Steps(band, every.start[plausible], every.end[plausible])
+        self.lone = Steps(band, *lone_cells(band))
+        self.lone_sentence = np.where(self.lone.m > 0, self.lone.i, batch.src.size + self.lone.j)
+        self.evidence = Evidence(batch, band, self.groups, cover(batch.links, band, max(map(max, shapes))), ratio)
+        self.tail, self.head = edges(band, self.groups, self.lone)
+        self.probability: Floats = np.zeros(0)
+        """Of each group."""
+        self.lone_probability: Floats = np.zeros(0)
+        """Of each lone step: a row for standing alone, then one for each of `PASSAGE_STEPS`."""
+
+    def features(self) -> tuple[Features, Features]:
+        """Those of the groups, and those of lone sentences."""
+        return (
+            group_features(self.batch, self.groups, self.evidence, self.guide, self.style),
+            lone_features(self.batch, self.style),
+        )
+
+    def run(self, weights: Weights) -> "Search":
+        """Sum over all paths."""
+        groups, lone = (weigh(features, weights) for features in self.features())
+        passage = np.repeat([weights[name] for name in PASSAGE_STEPS], len(self.lone_sentence))
+        scores = np.concatenate([groups, lone[self.lone_sentence], passage])
+        probability, _ = graph_of(self.band, self.tail, self.head).posteriors(scores)
+        self.probability, self.lone_probability = probability[: len(groups)], probability[len(groups) :].reshape(4, -1)
+        return self
+
+
+def weigh(features: Features, weights: Weights) -> Floats:
+    """The weighted sum of features."""
+    name, values = next(features)
+    total = np.multiply(values, weights[name], dtype=np.float32)
+    for name, values in features:
+        total += np.multiply(values, weights[name], dtype=np.float32)
+    return total
+
+
+def wide_search(batch: Batch) -> Search:
+    """The search along the anchors."""
+    src, tgt, (i, j) = batch.src, batch.tgt, batch.anchors
+    docs = len(src.sizes)
+    # The totals mislead when a passage is missing, so they count only until anchors outweigh them.
+    prior = np.clip((tgt.per_doc(tgt.length) + PRIOR_LENGTH) / (src.per_doc(src.length) + PRIOR_LENGTH), 0.7, 1.4)
+    close = np.flatnonzero((np.diff(i) <= 5) & (np.diff(j) <= 8) & (np.diff(src.doc[i]) == 0))
+    spans = [sums(src.doc[i[close]], np.diff(side.length_before[at])[close], docs) for side, at in ((src, i), (tgt, j))]
+    ratio = (spans[1] + 3 * PRIOR_LENGTH * prior) / (spans[0] + 3 * PRIOR_LENGTH)
+    return Search(batch, *band_along(src, tgt, batch.anchors), ratio, None)
+
+
+def narrow_search(wide: Search) -> Search:
+    """The search around the likely paths of a wide one that has run."""
+    batch, band = wide.batch, wide.band
+    passing = sums(wide.groups.end, wide.probability, band.size) + sums(wide.groups.start, wide.probability, band.size)
+    passing += sums(wide.lone.end, wide.lone_probability[0], band.size)
+    likely = np.flatnonzero(passing > LIKELY)
+    style = _style(wide)
+    return Search(
+        batch, band_around(batch.src, batch.tgt, band.i[likely], band.j[likely]), wide.guide, style.ratio, style
+    )
+
+
+def _style(wide: Search) -> Style:
+    src, tgt, seen = wide.batch.src, wide.batch.tgt, wide.evidence
+    docs = len(src.sizes)
+    # A copied sentence shows nothing of how the translator works.
+    kept = np.flatnonzero((wide.probability > 0.01) & ~seen.copy)
+    groups, weight = Steps(wide.band, wide.groups.start[kept], wide.groups.end[kept]), wide.probability[kept]
+
+    def total(values: Floats | float) -> Floats:
+        return sums(groups.doc, weight * values, docs)
+
+    count = total(1.0)
+    ratio = (total(tgt.length_before[groups.j_end] - tgt.length_before[groups.j]) + PRIOR_LENGTH) / (
+        total(src.length_before[groups.i_end] - src.length_before[groups.i]) + PRIOR_LENGTH
+    )
+    shapes = sums(groups.doc * 6 + shape_kind(groups), weight, 6 * docs)
+    shapes += sums(wide.lone.doc * 6 + shape_kind(wide.lone), wide.lone_probability[0], 6 * docs)
+    shapes = shapes.reshape(docs, 6) + 2 * PRIOR_GROUPS * PRIOR_SHAPES
+    ends = seen.block_ends[0][kept], seen.block_ends[1][kept]
+    copies = sums(wide.groups.doc, wide.probability * seen.copy, docs)
+    return Style(
+        ratio=ratio,
+        spread=(total(deviation(wide.batch, groups, ratio)) + PRIOR_GROUPS * PRIOR_SPREAD) / (count + PRIOR_GROUPS),
+        coverage=total(seen.worth[kept]) / (total(seen.mass[kept]) + 50),
+        shapes=np.log(shapes / shapes.sum(axis=1, keepdims=True)),
+        blocks_agree=((total(1.0 * (ends[0] & ends[1])) + 1) / (total(1.0 * (ends[0] | ends[1])) + 1)) ** 2,
+        paired=count / np.maximum(np.minimum(src.sizes, tgt.sizes) - copies, 1),
+    )

@@ -1,0 +1,41 @@
+"""English."""
+
+from bicrawl_lib.text.languages.language import Language
+
+_TITLES = """mr mrs ms messrs dr prof rev hon st mt gen col lt sgt capt maj adm gov sen rep pres supt insp
+vs cf e.g i.e viz approx fig figs eq vol pp h.e ph.d"""
+
+_IRREGULAR = """be:am,is,are,was,were,been have:has,had do:does,did,done go:goes,went,gone say:said see:saw,seen
+take:took,taken come:came give:gave,given get:got,gotten make:made know:knew,known think:thought tell:told find:found
+feel:felt become:became begin:began,begun bring:brought buy:bought catch:caught choose:chose,chosen draw:drew,drawn
+drink:drank,drunk drive:drove,driven eat:ate,eaten fall:fell,fallen fight:fought fly:flew,flown break:broke,broken
+forget:forgot,forgotten grow:grew,grown hear:heard hide:hid,hidden hold:held keep:kept lead:led lose:lost mean:meant
+meet:met pay:paid ride:rode,ridden rise:risen run:ran sell:sold send:sent shake:shook,shaken shoot:shot sing:sang,sung
+sit:sat sleep:slept speak:spoke,spoken spend:spent stand:stood steal:stole,stolen strike:struck teach:taught
+throw:threw,thrown understand:understood wake:woke,woken wear:wore,worn win:won write:wrote,written build:built
+hang:hung blow:blew,blown weep:wept seek:sought flee:fled feed:fed dig:dug kneel:knelt sweep:swept swim:swam bend:bent
+man:men woman:women child:children foot:feet tooth:teeth mouse:mice wife:wives knife:knives i:me he:him we:us
+they:them not:cannot"""
+
+_CARDINALS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen twenty"""
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+_MONTHS = "january february march april may june july august september october november december"
+_SHORT_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+
+
+def _numerals() -> dict[str, list[str]]:
+    numerals: dict[str, list[str]] = {}
+    for series in (_CARDINALS, _ORDINALS, _MONTHS, _SHORT_MONTHS):
+        for number, word in enumerate(series.split(), 1):
+            numerals.setdefault(str(number), []).append(word)
+    return numerals
+
+
+ENGLISH = Language(
+    titles=frozenset(_TITLES.split()),
+    base_forms={
+        form: base for base, forms in (entry.split(":") for entry in _IRREGULAR.split()) for form in forms.split(",")
+    },
+    numerals=_numerals(),
+)

@@ -1,0 +1,47 @@
+"""Khmer."""
+
+import re
+
+from bicrawl_lib.text.languages.language import Language, segment_with_icu
+
+_SUBSCRIPT = "\u17d2[\u1780-\u17b3]"
+_RO = "\u17d2\u179a"
+_SHIFTER = "[\u17c9\u17ca]"
+_VOWEL = "[\u17b6-\u17c5]"
+_SIGN = "[\u17c6-\u17c8\u17cb\u17cd-\u17d1\u17d3\u17dd]"
+# The order of marks after a consonant, from the Unicode Standard's section on Khmer. Fonts draw other orders alike.
+_ORDER = [re.compile(mark) for mark in ("\u17cc", f"(?!{_RO}){_SUBSCRIPT}", _RO, _SHIFTER, _VOWEL, _SIGN)]
+_MARK = re.compile(f"{_SUBSCRIPT}|[\u17b6-\u17d1\u17d3\u17dd]")
+_MARKS = re.compile(f"(?:{_MARK.pattern}){{2,}}")
+# Spellings that are drawn alike: vowels typed in two halves, and subscript da for subscript ta.
+_LOOKALIKES = (("\u17c1\u17b8", "\u17be"), ("\u17c1\u17b6", "\u17c4"), ("\u17d2\u178a", "\u17d2\u178f"))
+
+
+class _Reordered(dict[str, str]):
+    def __missing__(self, marks: str) -> str:
+        ordered = "".join(sorted(set(_MARK.findall(marks)), key=_rank))
+        for typed, standard in _LOOKALIKES:
+            ordered = ordered.replace(typed, standard)
+        self[marks] = ordered
+        return ordered
+
+
+def _rank(mark: str) -> tuple[int, bool, str]:
+    place = next(place for place, pattern in enumerate(_ORDER) if pattern.match(mark))
+    return place, mark != "\u17c1", mark
+
+
+_reordered = _Reordered()
+
+
+def reorder(text: str) -> str:
+    """Put the marks of each syllable in one order, which NFC does not do for Khmer."""
+    return _MARKS.sub(lambda marks: _reordered[marks[0]], text.replace(*_LOOKALIKES[-1]))
+
+
+def _fold(text: str) -> str:
+    # Writers put zero-width spaces between words, inside them or nowhere, so the dictionary alone decides.
+    return reorder(text.replace("\u200b", "").replace("\u200c", "").replace("\u200d", ""))
+
+
+KHMER = Language(fold=_fold, segment=segment_with_icu)

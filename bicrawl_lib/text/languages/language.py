@@ -1,0 +1,35 @@
+"""What bicrawl may know about a language. The defaults serve one that it knows nothing about."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Language:
+    """The particulars of one language."""
+
+    joiner: str = " "
+    """What stands between two sentences."""
+    fold: Callable[[str], str] | None = None
+    """Brings the spellings of one text to a single form, for comparison only."""
+    segment: Callable[[str], list[str]] | None = None
+    """Splits text written without spaces into words."""
+    wide_letter: float = 1.0
+    """How many English letters one of its non-ASCII letters is worth, when lengths are compared."""
+    titles: frozenset[str] = frozenset()
+    """Abbreviations that never end a sentence, in lower case and without the last full stop."""
+    dotted_ordinals: bool = False
+    """Whether "3." means "third"."""
+    sentence_gap: str | None = None
+    """A pattern for the places where a sentence may end without a mark."""
+    base_forms: Mapping[str, str] = field(default_factory=dict)
+    """Irregular forms that a stemmer would miss."""
+    numerals: Mapping[str, list[str]] = field(default_factory=dict)
+    """Words for what another language may write in digits."""
+
+
+def segment_with_icu(text: str) -> list[str]:
+    """Split by ICU's dictionaries, which it chooses by script."""
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(text, "und"))

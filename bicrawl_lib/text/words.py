@@ -1,0 +1,102 @@
+"""Words and texts in the forms that are compared. Nothing here is ever exported."""
+
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from itertools import chain
+
+import regex
+import Stemmer
+
+from bicrawl_lib.text.languages import particulars
+from bicrawl_lib.text.languages.chinese import chinese_script, simplify
+from bicrawl_lib.text.languages.english import ENGLISH
+from bicrawl_lib.text.languages.khmer import reorder
+
+__all__ = ["chinese_script", "comparison_key", "words"]
+
+_WORD = regex.compile(r"\d+(?:[.,]\d+)*|\p{Latin}[\p{Latin}\p{M}]*|(?:(?!\p{Latin})[\p{L}\p{M}])+")
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
+_CLITIC = regex.compile(r"(?<=[a-z])['’](?:s|d|ll|re|ve|m)\b")
+_NEGATION = regex.compile(r"\b(?:ca|wo|([a-z]+))n['’]t\b")
+# Punctuation between digits is part of the number: 1.5 is not 15, though 1,500 is 1500.
+_NUMBER_MARK = regex.compile(r"(?<=\d)(?:(?!,\d{3}(?!\d))[.,:/\-–]|\s+)(?=\d)|(?<![\w\-])[-−](?=\d)")
+_DIGIT = regex.compile(r"\d")
+_KHMER = regex.compile(r"\p{Khmer}")
+# Distinct pieces of text remembered per language: some 50 MB, and more than a round of crawling meets.
+_MEMO_SIZE = 250_000
+
+
+def words(text: str, language: str) -> list[str]:
+    """The words and numbers of a text, in their comparison forms."""
+    rules = particulars(language)
+    if text.isascii():
+        pieces = text.split()
+    else:
+        if rules.fold:
+            text = rules.fold(text)
+        pieces = rules.segment(text) if rules.segment else text.split()
+    return list(chain.from_iterable(map(_forms(language).__getitem__, pieces)))
+
+
+class _Forms(dict[str, tuple[str, ...]]):
+    """The words in each piece of text between spaces, worked out once."""
+
+    def __init__(self, language: str) -> None:
+        self._english: Callable[[str], str] = Stemmer.Stemmer("en", 0).stemWord
+        try:
+            self._own: Callable[[str], str] | None = None if language == "en" else Stemmer.Stemmer(language, 0).stemWord
+        except KeyError:
+            self._own = None
+
+    def __missing__(self, piece: str) -> tuple[str, ...]:
+        if len(self) > _MEMO_SIZE:
+            self.clear()
+        text = piece.lower() if piece.isascii() else _plain(_INVISIBLE.sub("", piece))
+        if "'" in text or "’" in text:
+            text = _NEGATION.sub(r"\1 not", _CLITIC.sub("", text))
+        forms = self[piece] = tuple(map(self._form, _WORD.findall(text)))
+        return forms
+
+    def _form(self, word: str) -> str:
+        if word[0].isdecimal():
+            # Languages disagree on which separator means what, so only the digits count.
+            return "".join(str(int(digit)) for digit in word if digit.isdecimal()).lstrip("0") or "0"
+        if self._own:
+            return self._own(word) or word
+        return self._english(ENGLISH.base_forms.get(word, word)) if word.isascii() else word
+
+
+_forms = cache(_Forms)
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+class _KeyCharacters(dict[int, str | None]):
+    """A table for `str.translate` that keeps letters, marks, digits and the signs that change a meaning."""
+
+    def __missing__(self, code: int) -> str | None:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if category == "Nd":
+            kept = str(int(character))
+        elif (category[0] in "LMN" or category == "Sc" or character in "%+#\0") and not _INVISIBLE.match(character):
+            kept = simplify(character)
+        else:
+            kept = None
+        self[code] = kept
+        return kept
+
+
+_key_characters = _KeyCharacters()
+
+
+def comparison_key(text: str) -> str:
+    """A key shared by texts that differ only in case, spacing, punctuation, width or script variant."""
+    text = _plain(text)
+    if _DIGIT.search(text):
+        text = _NUMBER_MARK.sub("\0", text)
+    key = text.translate(_key_characters).replace("\0", ".")
+    return reorder(key) if not key.isascii() and _KHMER.search(key) else key
