@@ -49,7 +49,7 @@ def prepare(blocks: Sequence[Block], language: str, presplit: bool = False) -> T
     """Split blocks into sentences and words. With `presplit`, each block is one sentence and shows no layout."""
     sentences, numbers, kinds = [], [], []
     for number, block in enumerate(blocks):
-        for sentence in [block.text] if presplit else split_sentences(block.text, language):
+        for sentence in [block.text] if presplit and block.text else split_sentences(block.text, language):
             sentences.append(sentence)
             numbers.append(number)
             kinds.append("" if presplit else block.kind)

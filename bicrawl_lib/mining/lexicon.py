@@ -50,7 +50,7 @@ class Lexicon:
     def load(cls, pair: Pair, learned: Iterable[Row] = (), word_list: Path | None = None) -> "Lexicon":
         """The shipped words for this pair, if any, with learned rows and the user's word list."""
         name = f"{pair.tgt}-en" if pair.src == "en" else str(pair)
-        own = _rows_of(read_word_list(word_list), pair) if word_list else []
+        own = _rows_of(read_word_list(word_list, (pair.src, pair.tgt)), pair) if word_list else []
         return cls(pair, read_table(DATA / f"{name}.tsv.gz"), [*learned, *own])
 
     def extended(self, rows: Iterable[Row]) -> "Lexicon":

@@ -40,6 +40,8 @@ class Band:
         has_below = (self.i < src.last[self.doc]) & (self.j >= self.low[below])
         self.down = np.append(np.where(has_below, self.base[below] + self.j, self.size), self.size)
         self.right = np.append(np.where(self.j < self.high[self.i], np.arange(1, self.size + 1), self.size), self.size)
+        has_next = (self.i < src.last[self.doc]) & (self.j + 1 >= self.low[below]) & (self.j < self.high[below])
+        self.diagonal = np.where(has_next, self.base[below] + self.j + 1, self.size)
         self.first, self.last = self.base[src.first] + tgt.first, self.base[src.last] + tgt.last
 
 

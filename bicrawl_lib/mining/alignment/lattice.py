@@ -29,8 +29,7 @@ def group_cells(band: Band, shapes: Sequence[Shape]) -> tuple[Ints, Ints]:
     starts, ends = [], []
     for m, n in shapes:
         start = np.flatnonzero((below[m - 1] < band.size) & (beside[n - 1] < band.size))
-        corner = below[m - 1][start] + n - 1
-        end = band.right[band.down[corner]]
+        end = band.diagonal[below[m - 1][start] + n - 1]
         starts.append(start[end < band.size])
         ends.append(end[end < band.size])
     return np.concatenate(starts), np.concatenate(ends)

@@ -107,7 +107,9 @@ def wide_search(batch: Batch) -> Search:
 def narrow_search(wide: Search) -> Search:
     """The search around the likely paths of a wide one that has run."""
     batch, band = wide.batch, wide.band
-    passing = sums(wide.groups.end, wide.probability, band.size) + sums(wide.groups.start, wide.probability, band.size)
+    groups = wide.groups
+    corners = groups.start, groups.end, groups.start + groups.n - 1, band.base[groups.i_end - 1] + groups.j
+    passing = sums(np.concatenate(corners), np.tile(wide.probability, len(corners)), band.size)
     passing += sums(wide.lone.end, wide.lone_probability[0], band.size)
     likely = np.flatnonzero(passing > LIKELY)
     style = _style(wide)

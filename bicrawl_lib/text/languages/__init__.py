@@ -33,20 +33,23 @@ _MISTAKES = {
 }
 
 _UNKNOWN = Language()
+_WESTERN = ENGLISH.encodings
 _LANGUAGES = {
     "zh": CHINESE,
     "yue": CHINESE,
     "wuu": CHINESE,
     "km": KHMER,
     "en": ENGLISH,
-    "ja": Language(joiner="", segment=segment_with_icu, wide_letter=2.2),
-    "ko": Language(wide_letter=2.4),
-    "th": Language(segment=segment_with_icu, sentence_gap="(?<=[ก-ฮะ-ๅ็-์]) +(?=[ก-ฮเ-ไ])"),
+    "ja": Language(joiner="", segment=segment_with_icu, wide_letter=2.2, encodings=("cp932", "euc_jp")),
+    "ko": Language(wide_letter=2.4, encodings=("cp949",)),
+    "th": Language(segment=segment_with_icu, encodings=("cp874",), sentence_gap="(?<=[ก-ฮะ-ๅ็-์]) +(?=[ก-ฮเ-ไ])"),
     "lo": Language(segment=segment_with_icu),
     "my": Language(segment=segment_with_icu),
-    "de": Language(titles=frozenset({"bzw", "ca", "hr", "fr", "nr", "vgl", "z.b", "d.h"}), dotted_ordinals=True),
-    "fr": Language(titles=frozenset({"mm", "mme", "mlle", "ste", "env"})),
-    "es": Language(titles=frozenset({"sr", "sra", "srta", "dra", "ud", "uds"})),
+    "de": Language(
+        titles=frozenset({"bzw", "ca", "hr", "fr", "nr", "vgl", "z.b", "d.h"}), dotted_ordinals=True, encodings=_WESTERN
+    ),
+    "fr": Language(titles=frozenset({"mm", "mme", "mlle", "ste", "env"}), encodings=_WESTERN),
+    "es": Language(titles=frozenset({"sr", "sra", "srta", "dra", "ud", "uds"}), encodings=_WESTERN),
     "vi": Language(titles=frozenset({"tp", "ts", "ths", "gs", "pgs"})),
 }
 

@@ -38,4 +38,6 @@ def _segment(text: str) -> list[str]:
 
 
 # A character stands for about 3.3 English letters in the TICO-19 and Tatoeba texts.
-CHINESE = Language(joiner="", fold=simplify, segment=_segment, wide_letter=3.3)
+CHINESE = Language(
+    joiner="", fold=simplify, segment=_segment, wide_letter=3.3, encodings=("gb18030", "cp950", "big5hkscs")
+)

@@ -33,6 +33,7 @@ def _numerals() -> dict[str, list[str]]:
 
 
 ENGLISH = Language(
+    encodings=("cp1252",),
     titles=frozenset(_TITLES.split()),
     base_forms={
         form: base for base, forms in (entry.split(":") for entry in _IRREGULAR.split()) for form in forms.split(",")

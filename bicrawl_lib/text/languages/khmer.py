@@ -44,4 +44,4 @@ def _fold(text: str) -> str:
     return reorder(text.replace("\u200b", "").replace("\u200c", "").replace("\u200d", ""))
 
 
-KHMER = Language(fold=_fold, segment=segment_with_icu)
+KHMER = Language(fold=_fold, segment=segment_with_icu, encodings=("utf_8",))

@@ -16,6 +16,8 @@ class Language:
     """Splits text written without spaces into words."""
     wide_letter: float = 1.0
     """How many English letters one of its non-ASCII letters is worth, when lengths are compared."""
+    encodings: tuple[str, ...] = ()
+    """The encodings besides Unicode's that its files come in; empty when that isn't known."""
     titles: frozenset[str] = frozenset()
     """Abbreviations that never end a sentence, in lower case and without the last full stop."""
     dotted_ordinals: bool = False
