@@ -3,6 +3,7 @@
 import http.client
 import io
 import ipaddress
+import re
 import socket
 import ssl
 import threading
@@ -28,12 +29,17 @@ CACHED_NAMES = 8192
 # With 200 requests in flight, this stays well under the usual limit of 1,024 open files.
 MAX_IDLE_CONNECTIONS = 256
 
+_HEAD_LINE = re.compile(rb"[!-9;-~]+:|[ \t]|\r?\n|HTTP/")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _OP_LEGACY_SERVER_CONNECT = 0x4  # Named in `ssl` only from Python 3.12.
 
 
 class PrivateAddress(Exception):
     """The host is not on the public internet. Not an OSError, so that urllib3 lets it through unwrapped."""
+
+
+class ProxyUnreachable(Exception):
+    """No connection to the proxy itself. urllib3's ProxyError also stands for some faults of the site behind it."""
 
 
 class _Attempt(threading.local):
@@ -115,10 +121,35 @@ class _TimedReader(io.RawIOBase):
         super().close()
 
 
+class _Head:
+    """A response's head, less its malformed lines: http.client would ignore every header after the first of them."""
+
+    def __init__(self, stream: io.BufferedReader) -> None:
+        self._stream = stream
+        self._started = False
+        self.close = stream.close
+
+    def readline(self, limit: int) -> bytes:
+        line = self._stream.readline(limit)
+        while self._started and not _HEAD_LINE.match(line):
+            if not line:
+                raise http.client.IncompleteRead(b"")
+            line = self._stream.readline(limit)
+        self._started = True
+        return line
+
+
 class _TimedResponse(http.client.HTTPResponse):
     def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
         super().__init__(sock, *args, **kwargs)
-        self.fp = io.BufferedReader(_TimedReader(self.fp.detach(), sock))  # type: ignore[assignment]
+        self.fp = io.BufferedReader(_TimedReader(self.fp.detach(), sock))
+
+    def begin(self) -> None:
+        stream, self.fp = self.fp, _Head(self.fp)  # type: ignore[assignment]
+        try:
+            super().begin()
+        finally:
+            self.fp = self.fp and stream
 
 
 class _Connection(HTTPConnection):
@@ -126,7 +157,12 @@ class _Connection(HTTPConnection):
 
     def _new_conn(self) -> socket.socket:
         _attempt.reused = False
-        return _connect(self._dns_host, self.port)
+        try:
+            return _connect(self._dns_host, self.port)
+        except OSError as error:
+            if self.proxy:
+                raise ProxyUnreachable from error
+            raise
 
     def putrequest(self, method: str, url: str, skip_host: bool = False, skip_accept_encoding: bool = False) -> None:
         # urllib3 has respelled `url`: it changes the case of escapes, and doubles them all if one "%" stands alone.

@@ -15,7 +15,7 @@ from typing import Literal
 
 import urllib3
 
-from bicrawl_lib.web.connections import Connections, PrivateAddress
+from bicrawl_lib.web.connections import Connections, PrivateAddress, ProxyUnreachable
 from bicrawl_lib.web.urls import clean
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -244,7 +244,7 @@ def _timestamp(date: str) -> float | None:
 
 _REASONS: tuple[tuple[type[BaseException] | tuple[type[BaseException], ...], str], ...] = (
     (PrivateAddress, "private address"),
-    (urllib3.exceptions.ProxyError, "proxy failed"),
+    (ProxyUnreachable, "proxy failed"),
     (socket.gaierror, "dns failure"),
     (TimeoutError, "timeout"),
     ((ssl.SSLCertVerificationError, urllib3.util.ssl_match_hostname.CertificateError), "bad certificate"),
@@ -255,10 +255,16 @@ _REASONS: tuple[tuple[type[BaseException] | tuple[type[BaseException], ...], str
 def _explain(error: BaseException) -> Failure:
     """Name a failure by the errors it wraps. The innermost has the plainest words, and never a proxy's password."""
     chain = [error]
-    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+    while (cause := _cause(chain[-1])) and cause not in chain:
         chain.append(cause)
     reason = next(
         (reason for kind, reason in _REASONS if any(isinstance(link, kind) for link in chain)), "connection failed"
     )
     detail = ascii(str(chain[-1]) or type(chain[-1]).__name__)[1:-1][:200]
     return Failure(reason, detail, permanent=reason == "private address")
+
+
+def _cause(error: BaseException) -> BaseException | None:
+    """urllib3 sometimes passes the cause only as an argument."""
+    wrapped = next((argument for argument in error.args if isinstance(argument, BaseException)), None)
+    return error.__cause__ or wrapped or error.__context__

@@ -7,7 +7,7 @@ from protego import Protego
 AGENT = "bicrawl"
 MAX_ROBOTS_BYTES = 500 * 1024  # RFC 9309, 2.5
 
-_AGENT_LINE = re.compile(r"\s*user[- ]?agent\s*[:\s]\s*\*?([a-z_-]+)", re.IGNORECASE)
+_AGENT_LINE = re.compile(r"\s*user[- ]?agent\s*[:\s]\s*(\*?[a-z_-]+|\*)", re.IGNORECASE)
 
 
 class Robots:
@@ -43,5 +43,6 @@ def _parse(lines: list[str]) -> Protego:
 def _name_agent(line: str) -> str:
     """Compare whole product tokens (RFC 9309, 2.2.1). Protego takes "bi" for us, and "bicrawl/1.0" for another."""
     if match := _AGENT_LINE.match(line):
-        return f"User-agent: {AGENT if match[1].lower() == AGENT else 'another'}"
+        token = match[1].lower().lstrip("*") or "*"
+        return f"User-agent: {token if token in (AGENT, '*') else 'another'}"
     return line

@@ -20,8 +20,8 @@ MAX_ALTERNATES = 200_000  # In the whole file: a site in 40 languages lists 40 f
 INFLATED_AT_ONCE = 4096
 
 _XML_START = re.compile(rb"<(?:[\w.-]{1,40}:)?(?:urlset|sitemapindex)[\s>]")
-# A recovering parser drops a bare "&" with the word after it, which turns a URL into a different one.
-_CDATA_OR_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL)
+# A recovering parser drops a bare "&" with the word after it, and after any error "&amp;" too, but never "&#38;".
+_CDATA_OR_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?:amp;|(?!(?:lt|gt|quot|apos|#\w+);))", re.DOTALL)
 _ENTITY = re.compile(r"&\w+;")
 
 
@@ -64,9 +64,9 @@ def _inflate(body: bytes) -> bytes:
 
 def _parse_xml(xml: bytes, url: str) -> Sitemap:
     reader = _Reader(url)
-    parser = etree.XMLParser(target=reader, recover=True, resolve_entities=False, encoding="utf-8")  # type: ignore[call-overload]
+    parser = etree.XMLParser(target=reader, recover=True, resolve_entities=False, encoding="utf-8")  # type: ignore[arg-type]
     with suppress(etree.XMLSyntaxError, _Full):
-        etree.fromstring(_CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", xml), parser)
+        etree.fromstring(_CDATA_OR_AMPERSAND.sub(lambda match: match[1] or b"&#38;", xml), parser)
     return reader.sitemap
 
 
@@ -85,16 +85,20 @@ class _Reader:
         self._alternates: dict[str, str] = {}
         self._alternates_left = MAX_ALTERNATES
         self._in_index = False
+        self._in_image = False  # An image has a <loc> of its own.
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         name = _local_name(tag)
         self._text.clear()
         if name in ("url", "sitemap"):
             self._finish_entry()  # Its end tag may be missing.
-            self._in_index = name == "sitemap"
-        elif name == "link" and self._alternates_left and (language := attributes.get("hreflang")):
+            self._in_index, self._in_image = name == "sitemap", False
+        elif name == "image":
+            self._in_image = True
+        elif name == "link" and self._alternates_left:
             # With entities unresolved, libxml2 hands an attribute's "&amp;" to a target as "&#38;".
-            if link := self._link(attributes.get("href", "").replace("&#38;", "&")):
+            link = self._link(attributes.get("href", "").replace("&#38;", "&"))
+            if link and (language := attributes.get("hreflang")):
                 self._alternates[language.strip().lower()] = link
                 self._alternates_left -= 1
 
@@ -103,7 +107,9 @@ class _Reader:
 
     def end(self, tag: str) -> None:
         name = _local_name(tag)
-        if name in ("loc", "lastmod") and "image" not in tag:
+        if name == "image":
+            self._in_image = False
+        elif name in ("loc", "lastmod") and not self._in_image:
             self._fields.setdefault(name, "".join(self._text).strip())
         elif name in ("url", "sitemap"):
             self._finish_entry()

@@ -60,6 +60,10 @@ def _site_of(authority: str) -> str:
     return ".".join(host.split(".")[-2:])
 
 
+def has_public_suffix(host: str) -> bool:
+    return bool(_split(host).suffix)
+
+
 def site_hash(site: str) -> int:
     """The same 31 bits on every machine, so that it fits an SQL integer."""
     return xxhash.xxh32_intdigest(site.encode()) >> 1
