@@ -287,8 +287,21 @@ def test_name_is_resolved_once_and_each_address_is_tried(web, dns):
 
 @pytest.mark.parametrize(
     "address",
-    ["127.0.0.1", "10.0.0.7", "192.168.1.1", "169.254.7.7", "100.64.0.1", "0.0.0.0", "::1", "fe80::7", "fd00::7"]
-    + ["::ffff:10.0.0.7", "64:ff9b::a00:7", "2002:a00:7::", "224.0.0.7"],  # noqa: RUF005
+    [
+        "127.0.0.1",
+        "10.0.0.7",
+        "192.168.1.1",
+        "169.254.7.7",
+        "100.64.0.1",
+        "0.0.0.0",
+        "::1",
+        "fe80::7",
+        "fd00::7",
+        "::ffff:10.0.0.7",
+        "64:ff9b::a00:7",
+        "2002:a00:7::",
+        "224.0.0.7",
+    ],
 )
 def test_name_that_resolves_to_a_private_address_is_never_dialled(web, dns, address):
     dns.names["inside.test"] = [address]

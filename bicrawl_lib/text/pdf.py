@@ -4,41 +4,28 @@ Lines are taken in the order they were drawn, which nearly every producer makes 
 Distances are in ems, so that they hold at any type size.
 """
 
-import ctypes
-import math
-import threading
-import time
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import groupby, pairwise
 
-import pypdfium2
 import regex
-from pypdfium2 import raw
 
 from bicrawl_lib.errors import Unreadable
 from bicrawl_lib.text.blocks import Block
+from bicrawl_lib.text.pdf_lines import SOFT_BREAK, Line, read_lines
 
-MAX_PAGES = 1000
-MAX_CHARACTERS = 3_000_000
-MAX_SECONDS = 60.0  # Checked between pages.
-
-CELL_GAP = 2.5  # Wider than justification stretches a space.
 MAX_LEADING = 2.7  # Double spacing is about 2.3.
 PARAGRAPH_GAP = 1.2  # Times the usual leading.
 SIZE_TOLERANCE = 0.12  # Under the step from 10 to 12 points.
 MIN_COLUMN = 12  # Anything narrower is a list of short items sooner than wrapped text.
 RAGGED_EDGE = 2  # Room that a wrapped line may leave beyond the next word's estimated width.
+LONGEST_WORD = 5
+FLUSH = 0.6  # How far the ends of justified lines differ, as some are measured by their ink.
 HEADING_SIZES = ((1.7, "h1"), (1.35, "h2"), (1.15, "h3"))  # Times the body's size; HTML's defaults, less a margin.
 MARGIN_ROWS = 2
-MIN_LETTERS_PER_PAGE = 20  # A scan may carry a page number or a stamp as text.
 MAX_GARBLED_SHARE = 0.1
 MAX_MISSPELT_KHMER = 0.015  # Sound text has next to none; text in the order of its glyphs has several in a hundred.
 
-_SOFT_BREAK = "\x02"  # PDFium's mark for a hyphen that ends a line.
 _SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Khmer}\p{Thai}\p{Lao}\p{Myanmar}\p{Tibetan}"
 _UNSPACED = regex.compile(rf"[{_SPACELESS}\u3000-\u303f\uff00-\uff65]")
 _SPACED_LETTER = regex.compile(rf"(?![{_SPACELESS}])\p{{L}}")
@@ -47,12 +34,12 @@ _SPACE_IN_CHINESE = regex.compile(rf"(?<={_WIDE}) (?={_WIDE})")
 _LETTER = regex.compile(r"\p{L}")
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
 _LAST_WORD = regex.compile(r"(?r)\p{L}+$")
-_PIECE = regex.compile(r"[^\s\x02]+\x02?")
 _DIGITS = regex.compile(r"\d+")
 _SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}។៕:：][\p{Pe}\p{Pf}\"']*$")
 _ITEM = regex.compile(
     r"[•◦▪■●◆\uf000-\uf0ff]|[-–*] |\(?(?:\d{1,2}|[a-z])[.)] |[（(]?[\d一二三四五六七八九十]{1,3}[、）]"
 )
+_LEADER = regex.compile(r"(?r)(?:[.·…] ?){5,}\d*$")  # From a table of contents' entry to its page number.
 _BULLET = regex.compile(r"^[•◦▪■●◆\uf000-\uf0ff]\s*")
 _PAGE_NUMBER = regex.compile(
     r"(?i)\P{L}*|\W*[ivx]{1,6}\W*|\W*(?:page|p\.|ទំព័រ(?:ទី)?)\s*\d+(?:\s*(?:of|/|នៃ)\s*\d+)?\W*|(?:\W*[第共]\s*\d+\s*[页頁])+"
@@ -65,36 +52,14 @@ _KHMER = regex.compile(r"\p{Khmer}")
 _MISSPELT_KHMER = regex.compile(
     r"(?<![\u1780-\u17b3\u17bb\u17c1\u17c6\u17c9\u17ca\u17cc\u200c\u200d])[\u17b6-\u17c5]|\u17d2(?![\u1780-\u17b3])"
 )
-# These draw Khmer with Latin character codes.
-_LEGACY_FONT = regex.compile(rb"(?i)(?:^|\+)(?:limon|abc[-_ ]?(?:text|head|zero)|khek)")
 _KEEPS_HYPHEN = {"all", "cross", "full", "half", "high", "long", "low", "non", "self", "short", "well"}
-
-_pdfium_lock = threading.Lock()  # PDFium is not thread-safe, even across documents.
-
-
-class _Line(NamedTuple):
-    """A line of a paragraph or of a table cell, measured along the direction of its text."""
-
-    text: str
-    page: int
-    left: float
-    right: float
-    baseline: float
-    size: float
-    mapped: bool  # Whether its font says which characters it draws.
 
 
 def read_pdf(body: bytes) -> list[Block]:
-    with _pdfium_lock:
-        try:
-            with closing(pypdfium2.PdfDocument(body)) as document:
-                lines = _read_lines(document)
-        except pypdfium2.PdfiumError as error:
-            locked = getattr(error, "err_code", None) in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-            raise Unreadable("encrypted" if locked else "damaged") from error
+    lines = read_lines(body)
     if _is_garbled(lines):
         raise Unreadable("garbled")
-    stacks = _without_margins(_stacks(lines))
+    stacks = _without_margins(_stacks(_close_stretched(lines)))
     words = {word.lower() for line in lines for word in _WORD.findall(line.text) if not line.text.startswith(word)}
     sizes = Counter[int]()
     for line in lines:
@@ -104,100 +69,45 @@ def read_pdf(body: bytes) -> list[Block]:
     return [block for block in blocks if _LETTER.search(block.text)]
 
 
-def _read_lines(document: Any) -> list[_Line]:
-    if len(document) > MAX_PAGES:
-        raise Unreadable("too large")
-    lines: list[_Line] = []
-    characters = pictures = 0
-    deadline = time.monotonic() + MAX_SECONDS
-    for number in range(len(document)):
-        with closing(document[number]) as page, closing(page.get_textpage()) as text:
-            characters += text.count_chars()
-            if characters > MAX_CHARACTERS or time.monotonic() > deadline:
-                raise Unreadable("too large")
-            lines += _page_lines(text.raw, number)
-            if text.count_chars() < MIN_LETTERS_PER_PAGE:
-                pictures += any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-    if pictures and characters < MIN_LETTERS_PER_PAGE * len(document):
-        raise Unreadable("scanned")
-    return lines
-
-
-def _page_lines(page: Any, number: int) -> Iterator[_Line]:
-    # One character for each index, which PDFium's own text of a page doesn't promise.
-    codes = (raw.FPDFText_GetUnicode(page, index) for index in range(raw.FPDFText_CountChars(page)))
-    text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
-    for row in regex.finditer(r"[^\r\n\x02]+\x02?", text):
-        pieces = [piece.span() for piece in _PIECE.finditer(text, *row.span())]
-        if not pieces:
-            continue
-        size, along, across = _frame(page, pieces[len(pieces) // 2][0])
-        starts = [pieces[0][0]]
-        ends = []
-        for (_, end), (start, _) in pairwise(pieces):
-            if abs(_extent(page, start, along, across)[0] - _extent(page, end - 1, along, across)[1]) > CELL_GAP * size:
-                ends.append(end)
-                starts.append(start)
-        for start, end in zip(starts, [*ends, pieces[-1][1]], strict=True):
-            yield _line(page, number, text, start, end)
-
-
-def _line(page: Any, number: int, text: str, start: int, end: int) -> _Line:
-    # The middle of a line is the least likely to be a bullet, a drop capital or a footnote mark.
-    middle = next(index for index in range((start + end) // 2, end) if not text[index].isspace() or index == end - 1)
-    size, along, across = _frame(page, middle)
-    x, y = ctypes.c_double(), ctypes.c_double()
-    raw.FPDFText_GetCharOrigin(page, middle, x, y)
-    font = ctypes.create_string_buffer(128)
-    raw.FPDFText_GetFontInfo(page, middle, font, len(font), None)
-    return _Line(
-        text[start:end].encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\t", " "),
-        number,
-        left=_extent(page, start, along, across)[0],
-        right=_extent(page, end - 1, along, across)[1],
-        baseline=y.value * along - x.value * across,
-        size=size,
-        mapped=raw.FPDFText_HasUnicodeMapError(page, middle) != 1 and not _LEGACY_FONT.search(font.value),
-    )
-
-
-def _frame(page: Any, index: int) -> tuple[float, float, float]:
-    """A character's size as drawn, and the cosine and sine of its direction."""
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(page, index, matrix)
-    angle = math.atan2(matrix.b, matrix.a)
-    size = abs(raw.FPDFText_GetFontSize(page, index)) * math.hypot(matrix.c, matrix.d)
-    return size if 1 < size < math.inf else 1.0, math.cos(angle), math.sin(angle)
-
-
-def _extent(page: Any, index: int, along: float, across: float) -> tuple[float, float]:
-    box = raw.FS_RECTF()
-    raw.FPDFText_GetLooseCharBox(page, index, box)
-    xs, ys = (box.left * along, box.right * along), (box.bottom * across, box.top * across)
-    return min(xs) + min(ys), max(xs) + max(ys)
-
-
-def _is_garbled(lines: list[_Line]) -> bool:
+def _is_garbled(lines: list[Line]) -> bool:
     text = "".join(line.text for line in lines)
-    # Dot leaders and bullets often come from symbol fonts, so a line of signs alone proves nothing.
+    # Bullets often come from symbol fonts, so a lone character proves nothing.
     bad = sum(len(_NOT_TEXT.findall(line.text)) if line.mapped else len(line.text) for line in lines if line.text[1:])
     if bad > MAX_GARBLED_SHARE * len(text):
         return True
     return len(_MISSPELT_KHMER.findall(text)) > max(1, MAX_MISSPELT_KHMER * len(_KHMER.findall(text)))
 
 
-def _same_size(line: _Line, other: _Line) -> bool:
+def _close_stretched(lines: list[Line]) -> list[Line]:
+    """Put together the lines that justification tore apart: a Khmer line's one space can stretch as wide as a cell."""
+    columns: dict[int, float] = {}  # The left edge for each right edge.
+    for line in lines:
+        if line.right - line.left > MIN_COLUMN * line.size:
+            columns[round(line.right)] = min(line.left, columns.get(round(line.right), line.left))
+    closed = []
+    for _, group in groupby(lines, lambda line: (line.page, round(line.baseline))):
+        row = list(group)
+        first, last = row[0], row[-1]
+        if len(row) > 1 and all(_KHMER.search(line.text) for line in row):
+            flush = (left for right, left in columns.items() if abs(right - last.right) < FLUSH * last.size)
+            if any(left < first.right for left in flush):
+                row = [first._replace(text=" ".join(line.text for line in row), right=last.right)]
+        closed += row
+    return closed
+
+
+def _same_size(line: Line, other: Line) -> bool:
     return abs(line.size - other.size) <= SIZE_TOLERANCE * line.size
 
 
-def _stacks(lines: list[_Line]) -> list[list[_Line]]:
+def _stacks(lines: list[Line]) -> list[list[Line]]:
     """Runs of lines that stand right under one another, in type of one size."""
 
-    def style(line: _Line) -> tuple[int, bool, bool]:
+    def style(line: Line) -> tuple[int, bool, bool]:
         """Each script's fonts have their own leading."""
         return round(line.size), bool(_UNSPACED.search(line.text)), bool(_KHMER.search(line.text))
 
-    def drop(line: _Line, below: _Line) -> float:
+    def drop(line: Line, below: Line) -> float:
         overlap = line.page == below.page and below.left < line.right and line.left < below.right
         distance = (line.baseline - below.baseline) / line.size
         return distance if overlap and _same_size(line, below) and 0.5 < distance < MAX_LEADING else 0
@@ -220,14 +130,14 @@ def _stacks(lines: list[_Line]) -> list[list[_Line]]:
     return stacks
 
 
-def _without_margins(stacks: list[list[_Line]]) -> list[list[_Line]]:
+def _without_margins(stacks: list[list[Line]]) -> list[list[Line]]:
     """Drop page numbers, and whatever stands apart at the same height at the top or foot of several pages."""
     rows: defaultdict[int, set[int]] = defaultdict(set)
     for stack in stacks:
         rows[stack[0].page].update(round(line.baseline) for line in stack)
     edges = {page: {*sorted(ys)[:MARGIN_ROWS], *sorted(ys)[-MARGIN_ROWS:]} for page, ys in rows.items()}
 
-    def mark(stack: list[_Line]) -> tuple[str, int] | None:
+    def mark(stack: list[Line]) -> tuple[str, int] | None:
         if len(stack) > MARGIN_ROWS or any(round(line.baseline) not in edges[line.page] for line in stack):
             return None
         return _DIGITS.sub("0", " ".join(line.text for line in stack)), round(stack[0].baseline)
@@ -242,8 +152,8 @@ def _without_margins(stacks: list[list[_Line]]) -> list[list[_Line]]:
     ]
 
 
-def _paragraphs(stacks: list[list[_Line]]) -> list[list[_Line]]:
-    paragraphs: list[list[_Line]] = []
+def _paragraphs(stacks: list[list[Line]]) -> list[list[Line]]:
+    paragraphs: list[list[Line]] = []
     edge = 0.0
     for stack in stacks:
         if paragraphs and _runs_over(paragraphs[-1], stack[0], edge):
@@ -259,11 +169,11 @@ def _paragraphs(stacks: list[list[_Line]]) -> list[list[_Line]]:
     return paragraphs
 
 
-def _wraps(line: _Line, following: _Line, edge: float) -> bool:
+def _wraps(line: Line, following: Line, edge: float) -> bool:
     """Whether `line` ends only because the next word would have crossed the `edge` of its column."""
-    if line.text.endswith(_SOFT_BREAK):
+    if line.text.endswith(SOFT_BREAK):
         return True
-    if _ITEM.match(following.text) or _changes_script(line.text, following.text):
+    if _LEADER.search(line.text) or _ITEM.match(following.text) or _changes_script(line.text, following.text):
         return False
     ended = _SENTENCE_END.search(line.text)
     if following.text[0].islower() and not ended:
@@ -283,7 +193,7 @@ def _changes_script(text: str, following: str) -> bool:
     return {one, other} == {(True, False), (False, True)}
 
 
-def _runs_over(paragraph: list[_Line], first: _Line, edge: float) -> bool:
+def _runs_over(paragraph: list[Line], first: Line, edge: float) -> bool:
     """Whether a paragraph goes on at the head of the next column or page."""
     last = paragraph[-1]
     if not _same_size(last, first) or _SENTENCE_END.search(last.text):
@@ -295,22 +205,21 @@ def _runs_over(paragraph: list[_Line], first: _Line, edge: float) -> bool:
         # Uneven leading, as around a formula, can split a stack in the middle of a sentence.
         return last.baseline - first.baseline < MAX_LEADING * last.size and first.text[0].islower()
     # A lone line is its own edge, so its reaching that edge proves nothing, unless it is as wide as what follows.
-    wide = len(paragraph) > 1 or (
-        new_page and last.right - last.left > first.right - first.left - RAGGED_EDGE * last.size
-    )
+    shortfall = first.right - last.right + min(0, last.left - first.left)
+    wide = len(paragraph) > 1 or (new_page and shortfall < LONGEST_WORD * last.size)
     return (wide or first.text[0].islower()) and _wraps(last, first, edge)
 
 
-def _join(paragraph: list[_Line], words: set[str]) -> str:
+def _join(paragraph: list[Line], words: set[str]) -> str:
     parts = []
     for line, following in pairwise(line.text for line in paragraph):
-        if line.endswith((_SOFT_BREAK, "-")) and line[-2:-1].isalnum():
+        if line.endswith((SOFT_BREAK, "-")) and line[-2:-1].isalnum():
             parts.append(line[:-1] + "-" * _is_compound(line[:-1], following, words))
         elif line.endswith("\xad") or _UNSPACED.match(line[-1]) or _UNSPACED.match(following):
             parts.append(line)
         else:
             parts.append(line + " ")
-    text = _BULLET.sub("", "".join(parts) + paragraph[-1].text).replace(_SOFT_BREAK, "-")
+    text = _BULLET.sub("", "".join(parts) + _LEADER.sub("", paragraph[-1].text)).replace(SOFT_BREAK, "-")
     text = _LOOKALIKE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _NOT_TEXT.sub("", text))
     # Spread-out type reads as a space after every character, where a real space is rare.
     spaced_out = 3 * len(_SPACE_IN_CHINESE.findall(text)) > len(text) - text.count(" ")
@@ -328,7 +237,7 @@ def _is_compound(line: str, following: str, words: set[str]) -> bool:
     return head + tail not in words and (head in _KEEPS_HYPHEN or (tail in words and len(tail) > 3))
 
 
-def _kind(paragraph: list[_Line], body_size: int) -> str:
+def _kind(paragraph: list[Line], body_size: int) -> str:
     first = paragraph[0]
     heading = next((kind for ratio, kind in HEADING_SIZES if first.size >= ratio * body_size), None)
     if heading and not _SENTENCE_END.search(paragraph[-1].text):

@@ -25,6 +25,7 @@ MAX_OPEN_PAGES = 4
 MAX_REQUESTS = 60  # Each may cost the host's delay.
 MAX_REDIRECTS = 5
 MAX_CACHED_BYTES = 64 * 1024 * 1024
+MAX_CACHED_SCRIPTS = 2000
 MAX_HEAP_MEGABYTES = 512
 START_TIMEOUT = 60.0
 CLOSE_TIMEOUT = 10.0
@@ -80,6 +81,7 @@ class _Visit:
 
     def __init__(self, response: Response) -> None:
         self.wanted: queue.SimpleQueue[tuple[str, bool, Future[Response | None]] | None] = queue.SimpleQueue()
+        self.requests_left = MAX_REQUESTS
         self._response = response
         self._served = False
         self._under_way = 0
@@ -108,7 +110,7 @@ class _Visit:
         while waited < PATIENCE and (quiet < QUIET or length < LITTLE_TEXT):
             await asyncio.sleep(TICK)
             before, length = length, await page.evaluate(_TEXT_LENGTH)
-            if self._under_way or (length < 0 and not self._departures):
+            if (self._under_way and self.requests_left >= 0) or (length < 0 and not self._departures):
                 quiet = 0
             else:
                 waited += TICK
@@ -165,6 +167,7 @@ class Renderer:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
+        self._suspect = False  # A page has failed, which may have been the browser's fault.
 
     def render(self, response: Response, fetch: Fetch) -> bytes | None:
         """The page's DOM as UTF-8 HTML with a byte order mark, or None if it hung or crashed.
@@ -182,17 +185,17 @@ class Renderer:
             finally:
                 outcome.cancel()
             if outcome.cancelled() or outcome.exception():
+                self._suspect = True
                 return None
             return outcome.result()
 
     def _serve(self, visit: _Visit, fetch: Fetch) -> None:
         """Answer a page's requests until it is finished or its time is up."""
-        time_left, requests_left = self._deadline, MAX_REQUESTS
+        time_left = self._deadline
 
         def counted_fetch(url: str) -> Response | None:
-            nonlocal requests_left
-            requests_left -= 1
-            return fetch(url) if requests_left >= 0 else None
+            visit.requests_left -= 1
+            return fetch(url) if visit.requests_left >= 0 else None
 
         with suppress(queue.Empty):
             while time_left > 0:
@@ -210,8 +213,8 @@ class Renderer:
             with self._cache_lock:
                 self._scripts.pop(url, None)
                 self._scripts[url] = response
-                size = sum(len(script.body) + len(key) for key, script in self._scripts.items())
-                while size > MAX_CACHED_BYTES:
+                size = sum(len(script.body) for script in self._scripts.values())
+                while size > MAX_CACHED_BYTES or len(self._scripts) > MAX_CACHED_SCRIPTS:
                     size -= len(self._scripts.pop(next(iter(self._scripts))).body)
         return response
 
@@ -222,6 +225,9 @@ class Renderer:
             if not self._loop:
                 self._loop = asyncio.new_event_loop()
                 threading.Thread(target=_run_loop, args=(self._loop,), name="renderer", daemon=True).start()
+            if self._suspect:
+                self._suspect = False
+                asyncio.run_coroutine_threadsafe(self._stop_if_stuck(), self._loop).result()
             if not self._browser or not self._browser.is_connected():
                 try:
                     self._browser = asyncio.run_coroutine_threadsafe(self._launch(), self._loop).result()
@@ -249,6 +255,15 @@ class Renderer:
             with suppress(Error):
                 return await launch(sandbox=True)
         return await launch(sandbox=False)
+
+    async def _stop_if_stuck(self) -> None:
+        """A browser that hangs, or whose driver has died, still counts as connected."""
+        try:
+            async with asyncio.timeout(CLOSE_TIMEOUT):
+                if self._browser:
+                    await (await self._browser.new_context()).close()
+        except Exception:
+            await self._stop()
 
     async def _stop(self) -> None:
         browser, playwright = self._browser, self._playwright
