@@ -1,6 +1,7 @@
 """Documents with known answers: the aligned sets as they are, and others made from parallel sentences."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ Bead = tuple[list[str], list[str]]
 Section = tuple[str, list[Bead]]
 """A block's kind and its text in both languages."""
 
+_CLAUSE_END = re.compile(r"(?<=[;:៖]) |(?<=[；：])")
 KINDS = ("p", "p", "p", "p", "li", "li", "td", "h2")
 
 
@@ -126,11 +128,23 @@ class Maker:
             result.append(bead)
         return result
 
+    def _split_at_clauses(self, beads: list[Bead]) -> list[Bead]:
+        """Split after colons and semicolons too, as some sentence splitters do."""
+        result: list[Bead] = []
+        for bead in beads:
+            src, tgt = ([part for sentence in side for part in _CLAUSE_END.split(sentence) if part] for side in bead)
+            if len(src) == len(tgt) and len(bead[0]) == len(bead[1]):
+                result += [([a], [b]) for a, b in zip(src, tgt, strict=True)]
+            else:
+                result.append((src, tgt) if min(len(src), len(tgt)) == 1 and len(src) + len(tgt) <= 5 else bead)
+        return result
+
     def _plain(self) -> Document:
         chance = self._random
         rate = chance.choice((0, 0.02, 0.05, 0.1, 0.15))
         beads: list[Bead] = []
-        for bead in self._merged(self._passage(), chance.choice((0.02, 0.06, 0.15))):
+        passage = self._split_at_clauses(self._passage()) if chance.random() < 0.5 else self._passage()
+        for bead in self._merged(passage, chance.choice((0.02, 0.06, 0.15))):
             if chance.random() < rate * 0.7:
                 beads += self._one_side(self._passage(1), chance.randrange(2))
             beads += self._one_side([bead], chance.randrange(2)) if chance.random() < rate else [bead]

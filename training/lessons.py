@@ -1,7 +1,7 @@
 """What the weights are fitted on. No document is aligned with a lexicon that was learned from its sentences."""
 
-import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bicrawl_lib.mining.aligner import Model, learn_from
@@ -39,7 +39,13 @@ def _headings(shared: Path, language: str) -> list[Bead]:
 
 
 def _bare(language: str) -> Lexicon:
-    return Lexicon(Pair(language, "en"), {})
+    return Lexicon(Pair(language, "en"))
+
+
+def with_learned_words(lessons: Sequence[Lesson], model: Model) -> list[Lesson]:
+    """The lessons that have no dictionary once more, with the words that they teach, as `bicrawl align` sees them."""
+    bare = [lesson for lesson in lessons if not lesson.lexicon.has_dictionary]
+    return [replace(lesson, lexicon=learn_from(lesson.texts, lesson.lexicon, model)) for lesson in bare]
 
 
 def corpus_lessons(shared: Path, seed: int = 0) -> list[Lesson]:

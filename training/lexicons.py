@@ -1,13 +1,14 @@
 """Building the shipped lexicons, word counts and the table of Chinese characters."""
 
-import gzip
+import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from bicrawl_lib.mining.lexicon import DATA, learn
+from bicrawl_lib.mining.word_table import WordTable
 from bicrawl_lib.text.languages.chinese import CHARACTERS
 from bicrawl_lib.text.words import words
 from training import sources
@@ -25,6 +26,9 @@ WEAKEST = 0.15
 # The strength of a one-word gloss. Links learned from text can be stronger.
 GLOSS_STRENGTH = 0.8
 PINYIN_STRENGTH = 0.5
+# Glosses lose up to this share of their strength, half of it once their word was seen so often. Chosen on the novels.
+MOST_DOUBT = 0.6
+OFTEN_SEEN = 30
 # A word seen less often than this gives no usable frequency.
 MIN_COUNT = 3
 
@@ -41,7 +45,7 @@ def write_characters(shared: Path) -> None:
     table = {}
     for character, counts in sorted(forms.items()):
         others = [form for form, count in counts.most_common() if form != character and count >= 0.2 * counts.total()]
-        if others and not character.isascii():
+        if others and not character.isascii() and in_simplified[character] <= counts.total():
             table[character] = others[0]
     table = {character: table.get(form, form) for character, form in table.items()}
     # Variant entries list a few Simplified characters as Traditional, and the reverse.
@@ -84,7 +88,7 @@ def _word_pairs(shared: Path, name: str, language: str) -> list[tuple[list[str],
     return [(words(a, language), words(b, "en")) for a, b in sources.parallel(shared, name, language)]
 
 
-def build(shared: Path, language: str, without: str = "") -> dict[str, str]:
+def build(shared: Path, language: str, without: str = "") -> WordTable:
     """The table for a language into English, leaving out one corpus if that is to be aligned with it."""
     pairs = [p for name in sources.PARALLEL[language] if name != without for p in _word_pairs(shared, name, language)]
     # The parts of longer terms can be learned as the words of sentences are.
@@ -92,20 +96,22 @@ def build(shared: Path, language: str, without: str = "") -> dict[str, str]:
         (words(term, language), words(_ASIDE.sub(" ", gloss), "en")) for term, gloss in sources.terms(shared, language)
     ]
     entries: dict[str, dict[str, float]] = defaultdict(dict)
+    seen = Counter(word for left, _ in pairs for word in set(left))
     for head, word, strength in _dictionary(shared, language):
-        entries[head][word] = max(strength, entries[head].get(word, 0.0))
+        # A sense of a much-seen word that was never linked is a rare one. Those that were linked gain it back below.
+        doubt = 1 - MOST_DOUBT * seen[head] / (seen[head] + OFTEN_SEEN)
+        entries[head][word] = max(strength * doubt, entries[head].get(word, 0.0))
     for head, word, strength in learn(pairs):
         if not head.isascii():
             entries[head][word] = 1 - (1 - strength) * (1 - entries[head].get(word, 0.0))
-    table = {}
+    rows = []
     for head, entry in sorted(entries.items()):
         best = sorted(entry.items(), key=lambda item: -item[1])[:MOST_TRANSLATIONS]
-        if fields := [f"{word} {round(100 * strength)}" for word, strength in best if strength >= WEAKEST]:
-            table[head] = " ".join(fields)
-    return table
+        rows += [(head, word, strength) for word, strength in best if strength >= WEAKEST]
+    return WordTable.of(rows)
 
 
-def _per_million(corpora: Iterable[Iterable[list[str]]]) -> dict[str, str]:
+def _per_million(corpora: Iterable[Iterable[list[str]]]) -> dict[str, int]:
     """Each word's median frequency over the corpora, so that no corpus's subject makes a word look common."""
     counts = [Counter(word for sentence in corpus for word in sentence) for corpus in corpora]
     totals = [count.total() for count in counts]
@@ -113,21 +119,21 @@ def _per_million(corpora: Iterable[Iterable[list[str]]]) -> dict[str, str]:
     for word, seen in sorted(sum(counts, Counter[str]()).items()):
         shares = sorted((count[word] + 0.5) / total for count, total in zip(counts, totals, strict=True))
         if seen >= MIN_COUNT:
-            table[word] = str(round(1e6 * shares[(len(shares) - 1) // 2]))
+            table[word] = round(1e6 * shares[(len(shares) - 1) // 2])
     return table
 
 
-def _write_table(name: str, table: Mapping[str, str]) -> None:
-    text = "".join(f"{key}\t{value}\n" for key, value in table.items())
-    (DATA / f"{name}.tsv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+def _write_counts(language: str, corpora: Iterable[Iterable[list[str]]]) -> None:
+    text = json.dumps(_per_million(corpora), ensure_ascii=False, separators=(",", ":"))
+    (DATA / f"{language}.per-million.json").write_text(text + "\n", encoding="utf-8")
 
 
 def write_lexicons(shared: Path) -> None:
     """Write everything that ships, other than the weights."""
     write_characters(shared)
     for language, names in sources.PARALLEL.items():
-        _write_table(f"{language}-en", build(shared, language))
+        build(shared, language).write(DATA / f"{language}-en.npz")
         corpora = [[a for a, _ in _word_pairs(shared, name, language)] for name in names]
-        _write_table(f"{language}.counts", _per_million(corpora))
+        _write_counts(language, corpora)
     english = [("tico19", "zh"), ("tatoeba", "zh"), ("flores-v1", "km")]
-    _write_table("en.counts", _per_million([b for _, b in _word_pairs(shared, *corpus)] for corpus in english))
+    _write_counts("en", ([b for _, b in _word_pairs(shared, *corpus)] for corpus in english))

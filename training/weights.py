@@ -6,17 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from bicrawl_lib.mining.aligner import Model
+from bicrawl_lib.mining.aligner import Model, Text
 from bicrawl_lib.mining.alignment.confidence import choose, confidence_features
 from bicrawl_lib.mining.alignment.features import Features
 from bicrawl_lib.mining.alignment.lattice import graph_of
-from bicrawl_lib.mining.alignment.search import PASSAGE_STEPS, Search, Weights, make_batch, narrow_search, wide_search
+from bicrawl_lib.mining.alignment.search import (
+    PASSAGE_STEPS,
+    Search,
+    Weights,
+    make_batch,
+    make_sides,
+    narrow_search,
+    wide_search,
+)
 from bicrawl_lib.mining.arrays import Flags, Floats, sums
 from bicrawl_lib.mining.lexicon import Lexicon
 from training.documents import Document
 
 # The variance of the Gaussian prior on each weight.
-PRIOR_VARIANCE = 2.0
+PRIOR_VARIANCE = 5.0
 ITERATIONS = 40
 # The cost that keeps a path from a wrong step, where the band leaves it any choice.
 WRONG = -25.0
@@ -29,6 +37,10 @@ class Lesson:
     documents: Sequence[Document]
     lexicon: Lexicon
     weight: float = 1.0
+
+    @property
+    def texts(self) -> list[tuple[Text, Text]]:
+        return [(document.src, document.tgt) for document in self.documents]
 
 
 def _matrix(features: Features) -> tuple[list[str], Floats]:
@@ -158,7 +170,7 @@ def fit(lessons: Sequence[Lesson], start: Model | None = None) -> Model:
     """Fit the three sets of weights in turn, each on what the one before it gives."""
     start = start or Model({}, {}, {})
     searches = [
-        wide_search(make_batch([(d.src, d.tgt) for d in lesson.documents], lesson.lexicon)) for lesson in lessons
+        wide_search(make_batch(*make_sides(lesson.texts, lesson.lexicon), lesson.lexicon)) for lesson in lessons
     ]
     wide = _fit_search(searches, lessons, start.wide)
     searches = [narrow_search(search.run(wide)) for search in searches]

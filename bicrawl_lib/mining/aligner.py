@@ -1,14 +1,18 @@
 """The sentence aligner. docs/alignment.md describes the method."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain, islice
 from typing import NamedTuple
+
+import numpy as np
 
 from bicrawl_lib.mining.alignment.confidence import choose, confidence
 from bicrawl_lib.mining.alignment.pieces import pieces
-from bicrawl_lib.mining.alignment.search import Weights, make_batch, narrow_search, wide_search
-from bicrawl_lib.mining.alignment.side import Text
+from bicrawl_lib.mining.alignment.search import Search, Weights, make_batch, make_sides, narrow_search, wide_search
+from bicrawl_lib.mining.alignment.side import Side, Text
+from bicrawl_lib.mining.arrays import Ints
 from bicrawl_lib.mining.lexicon import DATA, Lexicon, learn
 from bicrawl_lib.text.blocks import Block
 from bicrawl_lib.text.sentences import split_sentences
@@ -19,8 +23,14 @@ __all__ = ["Group", "Text", "align", "align_and_learn", "align_many", "prepare"]
 WEIGHTS = DATA / "weights.json"
 # Sentences aligned at a time: enough to spread the cost of each array operation, few enough to stay in the cache.
 BATCH_SENTENCES = 6000
-# The score from which a pair is learned from.
-CONFIDENT = 0.5
+# Linking takes a table of documents by words.
+BATCH_DOCUMENTS = 300
+# Words are learned from this many batches at most, about two books, which bounds the time and memory that takes.
+LEARNING_BATCHES = 6
+# The first search, on lengths and spellings alone, finds few pairs; a second one teaches more.
+LEARNING_PASSES = 2
+# The probability from which a pair is learned from. A few wrong pairs do no harm, as their words don't recur.
+LEARNED_FROM = 0.6
 
 
 class Group(NamedTuple):
@@ -63,52 +73,31 @@ def align(src: Text, tgt: Text, lexicon: Lexicon) -> list[Group]:
 
 def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, model: Model | None = None) -> list[list[Group]]:
     """What `align` gives for each document, several times faster when they are small."""
-    model = model or shipped_model()
-    found: list[list[Group]] = [[] for _ in texts]
-    for parts in _batches([(b, a) for a, b in texts] if lexicon.flipped else texts, lexicon):
-        batch = make_batch([part.texts for part in parts], lexicon)
-        search = narrow_search(wide_search(batch).run(model.wide)).run(model.narrow)
-        chosen, groups = choose(search), search.groups
-        doc = groups.doc[chosen]
-        columns = (
-            doc,
-            groups.i[chosen] - batch.src.first[doc],
-            groups.j[chosen] - batch.tgt.first[doc],
-            groups.m[chosen],
-            groups.n[chosen],
-            confidence(search, chosen, model.confidence).astype(float).round(3),
-        )
-        for number, i, j, m, n, score in zip(*(column.tolist() for column in columns), strict=True):
-            part = parts[number]
-            head, tail = range(part.i + i, part.i + i + m), range(part.j + j, part.j + j + n)
-            found[part.doc].append(Group(tail, head, score) if lexicon.flipped else Group(head, tail, score))
-    return found
+    return _align(_batches(texts, lexicon), len(texts), lexicon, model or shipped_model())
 
 
 def align_and_learn(
     texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, model: Model | None = None
 ) -> list[list[Group]]:
-    """Align, learn words from the confident pairs of all the documents, and align again with them."""
-    return align_many(texts, learn_from(texts, lexicon, model), model)
+    """Learn words from the surest pairs in the documents, then align them all with those words too.
+
+    Where a dictionary ships, that takes twice the time and measured no better, so nothing is learned.
+    """
+    if lexicon.has_dictionary:
+        return align_many(texts, lexicon, model)
+    model = model or shipped_model()
+    batches = _batches(texts, lexicon)
+    sample = list(islice(batches, LEARNING_BATCHES))
+    return _align(chain(sample, batches), len(texts), _learn(sample, lexicon, model), model)
 
 
-def learn_from(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, model: Model | None = None) -> Lexicon:
+def learn_from(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, model: Model) -> Lexicon:
     """The lexicon with what these documents teach."""
-    better = lexicon
-    # Without a dictionary, the first alignment finds few pairs, and the second teaches more.
-    for _ in range(1 if lexicon.has_dictionary else 2):
-        rows = learn(
-            ([w for i in group.src for w in src.words[i]], [w for j in group.tgt for w in tgt.words[j]])
-            for (src, tgt), groups in zip(texts, align_many(texts, better, model), strict=True)
-            for group in groups
-            if group.score >= CONFIDENT
-        )
-        better = lexicon.extended(rows)
-    return better
+    return _learn(list(_batches(texts, lexicon)), lexicon, model)
 
 
-class _Part(NamedTuple):
-    """A piece of a document, and where in it the piece starts."""
+class _Piece(NamedTuple):
+    """A piece of a document, in the lexicon's direction, and where in the document it starts."""
 
     doc: int
     i: int
@@ -116,18 +105,61 @@ class _Part(NamedTuple):
     texts: tuple[Text, Text]
 
 
-def _batches(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> Iterator[list[_Part]]:
-    batch: list[_Part] = []
+class _Batch(NamedTuple):
+    pieces: list[_Piece]
+    sides: tuple[Side, Side]
+
+
+def _batches(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> Iterator[_Batch]:
+    waiting: list[_Piece] = []
     size = 0
-    for doc, (src, tgt) in enumerate(texts):
-        for left, right in pieces(src, tgt, lexicon):
-            piece = src[left], tgt[right]
+    for doc, both in enumerate(texts):
+        head, tail = reversed(both) if lexicon.flipped else both
+        for left, right in pieces(head, tail, lexicon):
+            piece = head[left], tail[right]
             if not all(piece):
                 continue
-            if batch and size + sum(map(len, piece)) > BATCH_SENTENCES:
-                yield batch
-                batch, size = [], 0
-            batch.append(_Part(doc, left.start, right.start, piece))
+            if size + sum(map(len, piece)) > BATCH_SENTENCES or len(waiting) == BATCH_DOCUMENTS:
+                yield _Batch(waiting, make_sides([each.texts for each in waiting], lexicon))
+                waiting, size = [], 0
+            waiting.append(_Piece(doc, left.start, right.start, piece))
             size += sum(map(len, piece))
-    if batch:
-        yield batch
+    if waiting:
+        yield _Batch(waiting, make_sides([each.texts for each in waiting], lexicon))
+
+
+def _spans(batch: _Batch, search: Search, chosen: Ints) -> Iterator[tuple[_Piece, int, int, int, int]]:
+    """For each chosen group: its piece, where in that it starts on both sides, and its two sizes."""
+    groups, (src, tgt) = search.groups, batch.sides
+    doc = groups.doc[chosen]
+    columns = groups.i[chosen] - src.first[doc], groups.j[chosen] - tgt.first[doc], groups.m[chosen], groups.n[chosen]
+    i, j, m, n = (column.tolist() for column in columns)
+    return zip(map(batch.pieces.__getitem__, doc.tolist()), i, j, m, n, strict=True)
+
+
+def _align(batches: Iterable[_Batch], docs: int, lexicon: Lexicon, model: Model) -> list[list[Group]]:
+    found: list[list[Group]] = [[] for _ in range(docs)]
+    for batch in batches:
+        search = narrow_search(wide_search(make_batch(*batch.sides, lexicon)).run(model.wide)).run(model.narrow)
+        chosen = choose(search)
+        scores = confidence(search, chosen, model.confidence).astype(float).round(3).tolist()
+        for (piece, i, j, m, n), score in zip(_spans(batch, search, chosen), scores, strict=True):
+            head, tail = range(piece.i + i, piece.i + i + m), range(piece.j + j, piece.j + j + n)
+            found[piece.doc].append(Group(tail, head, score) if lexicon.flipped else Group(head, tail, score))
+    return found
+
+
+def _learn(batches: Sequence[_Batch], lexicon: Lexicon, model: Model) -> Lexicon:
+    better = lexicon
+    for _ in range(LEARNING_PASSES):
+        pairs = []
+        for batch in batches:
+            search = wide_search(make_batch(*batch.sides, better)).run(model.wide)
+            for piece, i, j, m, n in _spans(batch, search, np.flatnonzero(search.probability > LEARNED_FROM)):
+                head, tail = (
+                    list(chain(*piece.texts[0].words[i : i + m])),
+                    list(chain(*piece.texts[1].words[j : j + n])),
+                )
+                pairs.append((tail, head) if lexicon.flipped else (head, tail))
+        better = lexicon.extended(learn(pairs))
+    return better

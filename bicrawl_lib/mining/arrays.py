@@ -1,7 +1,8 @@
 """Operations on ragged arrays, which let NumPy work on a whole batch of documents at once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -67,8 +68,8 @@ def find(ordered: Ints, keys: Ints) -> tuple[Ints, Ints]:
 
 
 def number_words(sentences: Sequence[Sequence[str]]) -> tuple[dict[str, int], Ints, Ints]:
-    """Number the distinct words in sorted order; give each running word's sentence and number."""
-    running = list(chain.from_iterable(sentences))
-    vocabulary = {word: number for number, word in enumerate(sorted(set(running)))}
+    """Number the distinct words; give each running word's sentence and number."""
+    vocabulary: dict[str, int] = defaultdict(count().__next__)
     sentence = np.repeat(np.arange(len(sentences)), np.fromiter(map(len, sentences), np.int64, len(sentences)))
-    return vocabulary, sentence, np.fromiter(map(vocabulary.__getitem__, running), np.int64, len(running))
+    word = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(sentences)), np.int64, len(sentence))
+    return dict(vocabulary), sentence, word

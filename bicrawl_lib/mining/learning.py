@@ -10,9 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from bicrawl_lib.mining.arrays import Floats, Ints, find, maxima, number_words, offsets, spread, sums, tally
-
-Row = tuple[str, str, float]
-"""A word of the first language, a word of the second, and the strength of their link, from 0 to 1."""
+from bicrawl_lib.mining.word_table import Row
 
 # A link seen in one sentence pair would only vouch for the pair that it came from.
 MIN_LINKS = 2
@@ -21,19 +19,22 @@ MIN_ASSOCIATION = 11.0
 MIN_STRENGTH = 0.1
 # Longer sentences cost the square of their length and say little about any one word.
 MAX_WORDS = 80
+# Words in more than this share of many pairs are grammar, and would take half the time.
+COMMONEST = 0.2
+FEW_PAIRS = 30
 # Sentence pairs crossed at a time, to bound memory.
 CHUNK = 2000
 
 
 class _Occurrences:
-    """The distinct words of each sentence of one language, without those too rare to learn."""
+    """The distinct words of each sentence of one language, without those too rare or too common to learn."""
 
     def __init__(self, sentences: Sequence[Sequence[str]]) -> None:
         vocabulary, sentence, word = number_words(sentences)
         self.words = list(vocabulary)
         sentence, word = np.divmod(tally(sentence * len(self.words) + word)[0], max(len(self.words), 1))
         self.count = np.bincount(word, minlength=len(self.words))
-        kept = self.count[word] >= MIN_LINKS
+        kept = ((self.count >= MIN_LINKS) & (self.count <= max(COMMONEST * len(sentences), FEW_PAIRS)))[word]
         self.sentence, self.word = sentence[kept], word[kept]
         self.starts = offsets(np.bincount(self.sentence, minlength=len(sentences)))
 
@@ -92,11 +93,8 @@ def _link(src: _Occurrences, tgt: _Occurrences, candidates: Ints, association: F
         maybe = np.flatnonzero(possible[keys & mask])
         found, candidate = find(candidates, keys[maybe])
         left, right, score = left[maybe[found]], right[maybe[found]], association[candidate]
-        best_left = score == maxima(left, score, len(src.word))[left]
-        best_right = score == maxima(right, score, len(tgt.word))[right]
-        # One word often stands for two, so a close second is linked as well.
-        close = score >= 0.5 * np.maximum(
-            maxima(left, score, len(src.word))[left], maxima(right, score, len(tgt.word))[right]
-        )
-        links += sums(candidate, (best_left | best_right) & close, len(candidates))
+        rivals = maxima(left, score, len(src.word))[left], maxima(right, score, len(tgt.word))[right]
+        # One word often stands for two, so a word's best candidate also wins as a close second for the other word.
+        wins = (score >= np.minimum(*rivals)) & (score >= 0.5 * np.maximum(*rivals))
+        links += sums(candidate, wins, len(candidates))
     return links

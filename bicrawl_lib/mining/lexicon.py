@@ -1,11 +1,15 @@
 """Word translations: those that ship, those learned from the corpus, and the user's own."""
 
-import zlib
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from bicrawl_lib.mining.learning import Row, learn
+import numpy as np
+
+from bicrawl_lib.mining.arrays import Floats, Ints, maxima
+from bicrawl_lib.mining.learning import learn
+from bicrawl_lib.mining.word_table import Row, WordTable
 from bicrawl_lib.text.files import read_word_list
 from bicrawl_lib.text.languages import Pair, particulars
 from bicrawl_lib.text.words import words
@@ -14,112 +18,131 @@ __all__ = ["Lexicon", "Row", "learn"]
 
 DATA = Path(__file__).with_name("data")
 
-Translations = Sequence[tuple[str, float]]
-
 # How many translations `translations` gives.
 HANDFUL = 5
-# The share of its strength that the translation of a part keeps for the whole word. Chosen on the training texts.
-PART_STRENGTH = 0.6
+# The share of its strength that the translation of a part keeps for the whole word. Best of 0.4 to 0.9 on the novels.
+PART_STRENGTH = 0.8
 # Chinese and Khmer dictionaries have few words longer than this.
 LONGEST_PART = 12
-# A digit is a weak sign of any one of the words that it may stand for.
+# A number is a weak sign of any one of the words that it may stand for.
 NUMERAL_STRENGTH = 0.5
+# Dozens of rare words share each English gloss. Those in common use should come first among its translations.
+RARE_HEAD_WEIGHT = 0.5
+# Distinct words whose parts and translations are remembered: more than a round of crawling meets.
+MEMO_SIZE = 200_000
 
 
 class Lexicon:
     """Translations between comparison forms, each with a strength from 0 to 1.
 
-    The shipped tables translate into English, so everything is stored in that direction: from the `head`
-    language, which is the pair's first unless that is English.
+    The shipped tables translate into English, so everything is stored in that direction: from the `head` language
+    to the `tail` language. Both orders of a pair thus give the same alignment.
     """
 
-    def __init__(self, pair: Pair, shipped: Mapping[str, str], rows: Iterable[Row] = ()) -> None:
+    def __init__(self, pair: Pair, shipped: WordTable | None = None, rows: Iterable[Row] = ()) -> None:
         self.pair = pair
-        self.flipped = pair.src == "en"
-        self.head, self.tail = (pair.tgt, pair.src) if self.flipped else (pair.src, pair.tgt)
-        self._shipped = shipped
+        self.head, self.tail = _direction(pair)
+        self.flipped = self.head != pair.src
+        self.has_dictionary = bool(shipped)
+        self._shipped = shipped or WordTable.of(())
         self._rows = list(rows)
-        self._added: dict[str, list[tuple[str, float]]] = {}
-        for src, tgt, strength in self._rows:
-            head, tail = (tgt, src) if self.flipped else (src, tgt)
-            self._added.setdefault(head, []).append((tail, strength))
-        self._entries: dict[str, dict[str, float]] = {}
-        self._inverse: dict[str, list[tuple[str, float]]] | None = None
+        added = [(b, a, strength) for a, b, strength in self._rows] if self.flipped else self._rows
+        self._added = WordTable.of([*added, *_numerals(self.tail)])
+        self._parts = lru_cache(MEMO_SIZE)(self._find_parts)
+        self._translations = lru_cache(MEMO_SIZE)(self._find_translations)
 
     @classmethod
     def load(cls, pair: Pair, learned: Iterable[Row] = (), word_list: Path | None = None) -> "Lexicon":
         """The shipped words for this pair, if any, with learned rows and the user's word list."""
-        name = f"{pair.tgt}-en" if pair.src == "en" else str(pair)
         own = _rows_of(read_word_list(word_list, (pair.src, pair.tgt)), pair) if word_list else []
-        return cls(pair, read_table(DATA / f"{name}.tsv.gz"), [*learned, *own])
+        return cls(pair, _shipped_table(*_direction(pair)), [*learned, *own])
 
     def extended(self, rows: Iterable[Row]) -> "Lexicon":
         """A lexicon with these rows as well."""
-        return Lexicon(self.pair, self._shipped, [*self._rows, *rows])
+        return Lexicon(self.pair, self._shipped if self.has_dictionary else None, [*self._rows, *rows])
 
-    @property
-    def has_dictionary(self) -> bool:
-        """Whether words ship for this pair."""
-        return bool(self._shipped)
-
-    def translations(self, src_word: str) -> Translations:
+    def translations(self, src_word: str) -> Sequence[tuple[str, float]]:
         """The best few translations of a word of the pair's first language, best first."""
-        found = self._inverted().get(src_word, ()) if self.flipped else self.entry(src_word).items()
-        return sorted(found, key=lambda translation: -translation[1])[:HANDFUL]
+        return self._translations(src_word)
 
     def entry(self, word: str) -> Mapping[str, float]:
-        """All translations of a word of the head language."""
-        entry = self._entries.get(word)
-        if entry is None:
-            entry = self._entries[word] = self._listed(word) or self._guessed(word)
-            for translation, strength in self._added.get(word, ()):
-                entry[translation] = max(strength, entry.get(translation, 0.0))
-        return entry
+        """All the translations of a word of the head language, best first."""
+        parts = [(tail, PART_STRENGTH * s) for part in self._parts(word) for tail, s in self._shipped.entry(part)]
+        return _best_first([*self._shipped.entry(word), *self._added.entry(word), *parts])
 
-    def _listed(self, word: str) -> dict[str, float]:
-        fields = self._shipped.get(word, "").split()
-        return {translation: int(percent) / 100 for translation, percent in zip(fields[::2], fields[1::2], strict=True)}
+    def links(self, heads: Sequence[str], tails: Sequence[str]) -> tuple[Ints, Ints, Floats, Floats]:
+        """As `WordTable.links`, over all that is known. Two words may be linked more than once."""
+        listed = self._shipped.heads
+        compounds = [(n, part) for n, word in enumerate(heads) if word not in listed for part in self._parts(word)]
+        whole = np.array([*range(len(heads)), *(n for n, _ in compounds)], dtype=np.int64)
+        share = np.repeat([1, PART_STRENGTH], [len(heads), len(compounds)])
+        a, b, strength, best = self._shipped.links([*heads, *(part for _, part in compounds)], tails)
+        added = self._added.links(heads, tails)
+        return (
+            np.concatenate([whole[a], added[0]]),
+            np.concatenate([b, added[1]]),
+            np.concatenate([strength * share[a], added[2]]),
+            np.maximum(maxima(whole, best * share, len(heads)), added[3]),
+        )
 
-    def _guessed(self, word: str) -> dict[str, float]:
-        """Translate a number by its names, and an unlisted compound by its longest listed parts."""
-        if word.isascii():
-            names = particulars(self.tail).numerals.get(word, ())
-            return dict.fromkeys(words(" ".join(names), self.tail), NUMERAL_STRENGTH) if names else {}
-        guessed: dict[str, float] = {}
-        start = 0 if self._shipped else len(word)
+    def _find_parts(self, word: str) -> list[str]:
+        """The longest listed words that an unlisted word is made of."""
+        listed = self._shipped.heads
+        if word.isascii() or not listed or word in listed:
+            return []
+        # One letter is a word only in a script whose letters are that rich.
+        shortest = 1 if particulars(self.head).wide_letter > 1 else 2
+        parts, start = [], 0
         while start < len(word):
-            ends = range(min(len(word), start + LONGEST_PART), start, -1)
-            end = next((end for end in ends if word[start:end] in self._shipped), start + 1)
-            for translation, strength in self._listed(word[start:end]).items():
-                guessed[translation] = max(PART_STRENGTH * strength, guessed.get(translation, 0.0))
-            start = end
-        return guessed
+            end = min(len(word), start + LONGEST_PART)
+            while end > start and word[start:end] not in listed:
+                end -= 1
+            if end - start >= shortest:
+                parts.append(word[start:end])
+            start = max(end, start + 1)
+        return parts
 
-    def _inverted(self) -> dict[str, list[tuple[str, float]]]:
-        if self._inverse is None:
-            self._inverse = {}
-            common = frequencies(self.head)
-            for word in dict.fromkeys([*self._added, *self._shipped]):
-                # Dozens of rare words share each English gloss; the ones in use should come first.
-                weight = 1.0 if word in common or word in self._added else 0.5
-                for translation, strength in (self.entry(word) if word in self._added else self._listed(word)).items():
-                    self._inverse.setdefault(translation, []).append((word, weight * strength))
-        return self._inverse
+    def _find_translations(self, word: str) -> list[tuple[str, float]]:
+        if self.flipped:
+            found = _best_first([row for table in self._inverted for row in table.entry(word)])
+        else:
+            found = self.entry(word)
+        return list(found.items())[:HANDFUL]
+
+    @cached_property
+    def _inverted(self) -> tuple[WordTable, WordTable]:
+        common = frequencies(self.head)
+        weights = np.array([1 if word in common else RARE_HEAD_WEIGHT for word in self._shipped.heads])
+        return self._shipped.inverted(weights), self._added.inverted(np.ones(len(self._added.heads)))
+
+
+def _best_first(translations: list[tuple[str, float]]) -> Mapping[str, float]:
+    best: dict[str, float] = {}
+    for translation, strength in sorted(translations, key=lambda row: -row[1]):
+        best.setdefault(translation, strength)
+    return best
+
+
+def _direction(pair: Pair) -> list[str]:
+    return sorted((pair.src, pair.tgt), key=lambda language: (language == "en", language))
 
 
 @cache
-def read_table(path: Path) -> dict[str, str]:
-    """A shipped table of two columns, or an empty one. Values are parsed on use, which keeps start-up short."""
-    if not path.exists():
-        return {}
-    fields = zlib.decompress(path.read_bytes(), wbits=31).decode().replace("\n", "\t").split("\t")
-    return dict(zip(fields[::2], fields[1::2], strict=False))
+def _shipped_table(head: str, tail: str) -> WordTable | None:
+    path = DATA / f"{head}-{tail}.npz"
+    return WordTable.read(path) if path.exists() else None
 
 
 @cache
 def frequencies(language: str) -> dict[str, float]:
     """The share of running text that each common word of a language takes, where that is known."""
-    return {word: int(count) / 1e6 for word, count in read_table(DATA / f"{language}.counts.tsv.gz").items()}
+    path = DATA / f"{language}.per-million.json"
+    return {word: count / 1e6 for word, count in json.loads(path.read_bytes()).items()} if path.exists() else {}
+
+
+def _numerals(language: str) -> list[Row]:
+    names = particulars(language).numerals
+    return [(number, word, NUMERAL_STRENGTH) for number in names for word in words(" ".join(names[number]), language)]
 
 
 def _rows_of(terms: Sequence[tuple[str, str]], pair: Pair) -> list[Row]:

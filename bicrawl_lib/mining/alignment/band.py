@@ -47,7 +47,7 @@ class Band:
 
 def find_anchors(src: Side, tgt: Side, links: Links) -> tuple[Ints, Ints]:
     """Sentence pairs that share rare words and follow each other in both texts."""
-    left, right = links.terms
+    left, right = src.terms, tgt.terms
     rare = np.flatnonzero(left.count[links.src] * right.count[links.tgt] <= MOST_PROPOSALS)
     link, a = spread(left.start[links.src[rare]], left.count[links.src[rare]])
     link = rare[link]
@@ -61,7 +61,7 @@ def find_anchors(src: Side, tgt: Side, links: Links) -> tuple[Ints, Ints]:
     doc = src.doc[i]
     aside = np.abs((i - src.first[doc]) / src.sizes[doc] - (j - tgt.first[doc]) / tgt.sizes[doc])
     # Long sentences share words with everything. Among repeats of a sentence, the nearest one wins.
-    fit = worth / np.sqrt(links.mass[0][i] + links.mass[1][j] + 20) * (1 - 0.1 * aside)
+    fit = worth / np.sqrt(left.mass[i] + right.mass[j] + 20) * (1 - 0.1 * aside)
     best = (fit == maxima(i, fit, src.size)[i]) & (fit == maxima(j, fit, tgt.size)[j]) & (worth >= ANCHOR_WORTH)
     i, j = i[best], j[best]
     chain = _longest_chain(i, j)

@@ -8,10 +8,11 @@ import numpy as np
 
 from bicrawl_lib.mining.alignment import side as marks
 from bicrawl_lib.mining.alignment.band import Band
-from bicrawl_lib.mining.alignment.coverage import Coverage
+from bicrawl_lib.mining.alignment.coverage import Coverage, Matches
 from bicrawl_lib.mining.alignment.lattice import Steps
-from bicrawl_lib.mining.alignment.links import SENTENCE_WORDS, Links
+from bicrawl_lib.mining.alignment.links import Links
 from bicrawl_lib.mining.alignment.side import Side
+from bicrawl_lib.mining.alignment.terms import SENTENCE_WORDS
 from bicrawl_lib.mining.arrays import Flags, Floats, Ints
 
 Features = Iterator[tuple[str, Floats | Ints | Flags]]
@@ -95,10 +96,11 @@ class Found:
 class Evidence:
     """The measurements of each candidate group that its features are made from."""
 
-    def __init__(
-        self, batch: Batch, band: Band, steps: Steps, coverage: tuple[Coverage, Coverage], ratio: Floats
-    ) -> None:
-        self.src, self.tgt = (Found(coverage[side], batch.links.mass[side], steps, side, band) for side in (0, 1))
+    def __init__(self, batch: Batch, band: Band, steps: Steps, longest: int, ratio: Floats) -> None:
+        self.matches = Matches(batch.src.terms, batch.tgt.terms, batch.links, band)
+        coverage = self.matches.cover(longest)
+        self.src = Found(coverage[0], batch.src.terms.mass, steps, 0, band)
+        self.tgt = Found(coverage[1], batch.tgt.terms.mass, steps, 1, band)
         self.deviation = deviation(batch, steps, ratio)
         self.worth, self.mass = self.src.worth + self.tgt.worth, self.src.mass + self.tgt.mass
         self.share = self.worth / (self.mass + 2 * MASS_PADDING)
@@ -141,10 +143,10 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Floats, st
         - 5,
     )
 
-    words = [terms.words_before for terms in links.terms]
+    words = src.terms.words_before, tgt.terms.words_before
     crowd_src = np.log((words[0][i_end] - words[0][i] + 2) / SENTENCE_WORDS, dtype=np.float32)
     crowd_tgt = np.log((words[1][j_end] - words[1][j] + 2) / SENTENCE_WORDS, dtype=np.float32)
-    known = _total(links.known, i, i_end)
+    known = _total(links.listed_mass, i, i_end)
     yield "words found, worth", seen.worth / 10
     yield "words found, lesser side", np.minimum(seen.src.worth, seen.tgt.worth) / 10
     yield "words found, count", (seen.src.words + seen.tgt.words) / 4
@@ -158,11 +160,11 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Floats, st
     yield "words sought, listed", known / 20
     yield "words found, with dictionary", seen.worth / 10 * batch.has_dictionary
 
-    numbers = _total(links.numbers[0], i, i_end), _total(links.numbers[1], j, j_end)
+    numbers = _total(src.terms.numbers, i, i_end), _total(tgt.terms.numbers, j, j_end)
     yield "numbers and names shared", np.sqrt(seen.src.verbatim + seen.tgt.verbatim)
     yield "numbers on one side", (numbers[0] > 0) != (numbers[1] > 0)
     yield "numbers unmatched", np.sqrt(np.maximum(np.minimum(*numbers) - seen.src.verbatim, 0))
-    yield "names unmatched", np.sqrt(np.maximum(_total(links.names, i, i_end) - seen.src.verbatim, 0))
+    yield "names unmatched", np.sqrt(np.maximum(_total(src.terms.names, i, i_end) - seen.src.verbatim, 0))
     yield "copy", seen.copy
 
     same_ending = src.ending[i_last] == tgt.ending[j_last]
@@ -187,6 +189,7 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Floats, st
     agree = style.blocks_agree[steps.doc]
     yield from ((f"{name}, by style", values * agree) for name, values in blocks.items())
     yield from _punctuation(src, tgt, steps)
+    yield "words found in order", seen.matches.in_order(steps)
     yield "two to two", (m == 2) & (n == 2)
     yield "three sentences", size == 3
     kind = shape_kind(steps)

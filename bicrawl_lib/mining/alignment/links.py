@@ -7,151 +7,87 @@ from os.path import commonprefix
 
 import numpy as np
 
-from bicrawl_lib.mining.alignment.side import Side
-from bicrawl_lib.mining.arrays import Floats, Ints, find, offsets, run_starts, spread, sums, tally
-from bicrawl_lib.mining.lexicon import Lexicon, frequencies
+from bicrawl_lib.mining.alignment.terms import Terms, surprise
+from bicrawl_lib.mining.arrays import Floats, Ints, offsets, run_starts, spread, stable_order, sums
+from bicrawl_lib.mining.lexicon import MEMO_SIZE, Lexicon
 
-# A word's frequency in its document is blended with its frequency in the language, as if from this many words.
-PRIOR_WORDS = 600
-# The frequency of a word with no count; short words are taken to be commoner.
-UNKNOWN_FREQUENCY = 5e-5
-SHORT_WORD_FREQUENCY = 1e-3
-# Words commoner than this are in most sentences: they cost most of the time and tell next to nothing.
-COMMONEST = 0.012
-SENTENCE_WORDS = 20
-# Words that begin alike for this many letters may be cognates (Simard et al. 1992).
+# Words that begin alike for this many letters may be cognates, if that is at least half of each.
 COGNATE_LETTERS = 4
-# A prefix shared by more words than this, as in a list of serial numbers, singles out none of them.
-MOST_COGNATES = 400
+COGNATE_STRENGTH = 0.9
 # 150万 and 1.5 million share only their significant digits.
 SAME_DIGITS_STRENGTH = 0.6
-
-
-class Terms:
-    """The distinct words of each document on one side, with the sentences that they occur in."""
-
-    def __init__(self, side: Side) -> None:
-        self.words = list(side.vocabulary)
-        self.stride = max(len(self.words), 1)
-        known = frequencies(side.language)
-        prior = np.array([known.get(word) or _guess_frequency(word) for word in self.words])
-        doc = side.doc[side.word_sentence]
-        self.doc_words = np.bincount(doc, minlength=len(side.sizes))
-        self.words_before = offsets(np.bincount(side.word_sentence, minlength=side.size))
-
-        key, self.sentence = np.divmod(
-            tally((doc * self.stride + side.word) * side.size + side.word_sentence)[0], side.size
-        )
-        self.start = run_starts(key)
-        self.count = np.diff(self.start, append=len(key))
-        self.key = key[self.start]
-        self.doc, self.word = np.divmod(self.key, self.stride)
-        self.term = np.repeat(np.arange(len(self.key)), self.count)
-        self.frequency = (self.count + PRIOR_WORDS * prior[self.word]) / (self.doc_words[self.doc] + PRIOR_WORDS)
-        self.telling = self.frequency < COMMONEST
-        self.size = side.size
-        self.is_number = np.array([word[0].isdigit() for word in self.words], dtype=bool)[self.word]
-        self.is_latin = np.array([word.isascii() for word in self.words], dtype=bool)[self.word] & ~self.is_number
-
-    def per_sentence(self, values: Floats) -> Floats:
-        """Each sentence's total of a value given per term."""
-        return sums(self.sentence, values[self.term], self.size)
-
-
-def _guess_frequency(word: str) -> float:
-    return SHORT_WORD_FREQUENCY if len(word) <= 2 and word.isascii() else UNKNOWN_FREQUENCY
-
-
-def _surprise(frequency: Floats) -> Floats:
-    return np.log1p(1 / (SENTENCE_WORDS * frequency))
+# Sounds that alphabetic languages spell in different ways.
+_SPELLINGS = (("k", "c"), ("z", "c"), ("ph", "f"), ("th", "t"), ("y", "i"))
+_ALPHABETS = ("LATIN", "GREEK", "CYRILLIC")
 
 
 class Links:
-    """Pairs of terms that may be translations, each with its worth as evidence for either term."""
+    """Pairs of terms that may be translations, in order of `tgt`, each with its worth as evidence for either term."""
 
-    def __init__(self, src: Side, tgt: Side, lexicon: Lexicon) -> None:
-        self.terms = left, right = Terms(src), Terms(tgt)
-        a, b, strength, known = _word_links(left.words, tgt.vocabulary, lexicon)
-        starts = offsets(np.bincount(a, minlength=len(left.words)))
-        term, link = spread(starts[left.word], np.diff(starts)[left.word] * left.telling)
-        found, other = find(right.key, left.doc[term] * right.stride + b[link])
-        found, other = found[right.telling[other]], other[right.telling[other]]
-        self.src, self.tgt, link = term[found], other, link[found]
+    def __init__(self, left: Terms, right: Terms, lexicon: Lexicon) -> None:
+        a, b, strength, listed = _word_links(left, right, lexicon)
+        starts = offsets(np.bincount(b, minlength=len(right.words)))
+        term, link = spread(starts[right.word], np.diff(starts)[right.word] * right.telling)
+        terms = np.zeros((left.docs, len(left.words)), dtype=np.int32)
+        terms[left.doc, left.word] = np.arange(1, len(left.word) + 1) * left.telling
+        other = terms[right.doc[term], a[link]]
+        found = np.flatnonzero(other)
+        self.src, self.tgt, link = other[found].astype(np.int64) - 1, term[found], link[found]
         self.strength = strength[link]
-        self.verbatim = (self.strength == 1) & (left.is_number | left.is_latin)[self.src]
+        self.verbatim = (self.strength == 1) & left.latin[self.src] & right.latin[self.tgt]
 
         # A term with many or common translations finds one by chance.
-        chance_src = sums(self.src, self.strength * right.frequency[self.tgt], len(left.key))[self.src]
-        chance_tgt = sums(self.tgt, self.strength * left.frequency[self.src], len(right.key))[self.tgt]
-        self.worth = (
-            self.strength
-            * _surprise(np.maximum(chance_src, (left.frequency[self.src] + right.frequency[self.tgt]) / 2)),
-            self.strength
-            * _surprise(np.maximum(chance_tgt, (left.frequency[self.src] + right.frequency[self.tgt]) / 2)),
+        frequency = left.frequency[self.src], right.frequency[self.tgt]
+        chances = (
+            sums(self.src, self.strength * frequency[1], len(left.word))[self.src],
+            sums(self.tgt, self.strength * frequency[0], len(right.word))[self.tgt],
         )
-        self.mass = tuple(terms.per_sentence(_surprise(terms.frequency) * terms.telling) for terms in self.terms)
-        """What each sentence would be worth if all its words were found."""
-        self.known = left.per_sentence(_surprise(left.frequency) * left.telling * known[left.word])
-        """The same for the source words that the lexicon lists."""
-        self.numbers = tuple(terms.per_sentence(1.0 * (terms.is_number & terms.telling)) for terms in self.terms)
-        foreign = src.per_doc(left.per_sentence(1.0 * left.is_latin)) < 0.7 * src.per_doc(
-            left.per_sentence(1.0 * ~left.is_number)
-        )
-        self.names = left.per_sentence(
-            1.0 * (left.is_latin & left.telling & foreign[left.doc] & _other_script(left, src))
-        )
-        """The Latin words in each source sentence, where the language has another script."""
+        least = (frequency[0] + frequency[1]) / 2
+        self.worth = [self.strength * surprise(np.maximum(chance, least)) for chance in chances]
+        self.listed_mass = left.per_sentence(left.weight * listed[left.word])
+        """The part of each source sentence's mass that the lexicon has translations for."""
 
 
-def _other_script(terms: Terms, side: Side) -> bool:
-    from bicrawl_lib.text.languages import particulars
-
-    return particulars(side.language).segment is not None
-
-
-def _word_links(words: list[str], others: dict[str, int], lexicon: Lexicon) -> tuple[Ints, Ints, Floats, Floats]:
-    """Links between the two vocabularies, in order of source word; and the best strength listed for each word."""
-    alike: dict[str, list[str]] = {}
-    for other in others:
-        if key := _spelling(other)[0]:
-            alike.setdefault(key, []).append(other)
-    sizes, targets, strengths, known = [], [], [], []
-    for word in words:
-        entry = lexicon.entry(word)
-        known.append(max(entry.values(), default=0.0))
-        found = {other: strength for other, strength in entry.items() if other in others}
-        if similar := alike.get(_spelling(word)[0]):
-            for other, strength in _cognates(word, similar):
-                found[other] = max(strength, found.get(other, 0.0))
-        if word in others:
-            found[word] = 1.0
-        sizes.append(len(found))
-        targets += found
-        strengths += found.values()
+def _word_links(left: Terms, right: Terms, lexicon: Lexicon) -> tuple[Ints, Ints, Floats, Floats]:
+    """As `Lexicon.links`, with words that are spelled alike. Each link is there once, in order of target word."""
+    a, b, strength, listed = lexicon.links(left.words, right.words)
+    alike = np.array(list(_spelled_alike(left, right))).reshape(-1, 3)
+    a, b = (np.concatenate([known, alike[:, column].astype(np.int64)]) for column, known in enumerate((a, b)))
+    key = b * len(left.words) + a
+    order = stable_order(key)
+    starts = run_starts(key[order])
     return (
-        np.repeat(np.arange(len(words)), np.array(sizes, dtype=np.int64)),
-        np.fromiter(map(others.__getitem__, targets), np.int64, len(targets)),
-        np.array(strengths),
-        np.array(known),
+        a[order[starts]],
+        b[order[starts]],
+        np.maximum.reduceat(np.append(strength, alike[:, 2])[order], starts),
+        listed,
     )
 
 
-@lru_cache(maxsize=200_000)
+def _spelled_alike(left: Terms, right: Terms) -> Iterator[tuple[int, int, float]]:
+    for word in left.vocabulary.keys() & right.vocabulary.keys():
+        yield left.vocabulary[word], right.vocabulary[word], 1.0
+    similar: dict[str, list[tuple[int, str]]] = {}
+    for a, (key, plain) in enumerate(map(_spelling, left.words)):
+        if key:
+            similar.setdefault(key, []).append((a, plain))
+    for b, (key, other) in enumerate(map(_spelling, right.words)):
+        for a, plain in similar.get(key, ()):
+            if key.isdigit():
+                yield a, b, SAME_DIGITS_STRENGTH
+            elif (share := len(commonprefix([plain, other])) / max(len(plain), len(other))) >= 0.5:
+                yield a, b, COGNATE_STRENGTH * share
+
+
+@lru_cache(MEMO_SIZE)
 def _spelling(word: str) -> tuple[str, str]:
-    """The key under which a word's cognates are found, if it can have any, and its letters without accents."""
-    if word[0].isdigit():
+    """The key under which a word's cognates are found, if it can have any, and its plainest spelling."""
+    if word.isdigit():
         return word.rstrip("0"), word
-    if word[0] > "\u1eff" or "\u0530" < word[0] < "\u1e00":
-        return "", word
-    plain = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
-    plain = plain.replace("k", "c").replace("z", "c").replace("ph", "f").replace("y", "i")
-    return (plain[:COGNATE_LETTERS] if len(plain) >= COGNATE_LETTERS else ""), plain
-
-
-def _cognates(word: str, similar: list[str]) -> Iterator[tuple[str, float]]:
-    plain = _spelling(word)[1]
-    for other in similar if len(similar) <= MOST_COGNATES else ():
-        if word[0].isdigit():
-            yield other, SAME_DIGITS_STRENGTH
-        elif (share := len(commonprefix([plain, _spelling(other)[1]])) / max(len(plain), len(other))) >= 0.5:
-            yield other, 0.9 * min(share, 1.0)
+    if not word.isascii():
+        if len(word) < COGNATE_LETTERS or not unicodedata.name(word[0], "").startswith(_ALPHABETS):
+            return "", word
+        word = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    for spelling, plain in _SPELLINGS:
+        word = word.replace(spelling, plain)
+    return (word[:COGNATE_LETTERS] if len(word) >= COGNATE_LETTERS else ""), word

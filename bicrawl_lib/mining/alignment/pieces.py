@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bicrawl_lib.mining.alignment.search import make_batch
+from bicrawl_lib.mining.alignment.search import make_batch, make_sides
 from bicrawl_lib.mining.alignment.side import Text
 from bicrawl_lib.mining.lexicon import Lexicon
 
@@ -37,7 +37,7 @@ def _cuts(src: Text, tgt: Text, lexicon: Lexicon) -> list[tuple[int, int]]:
     """The sizes of the next pieces."""
     window = LONGEST_PIECE
     while True:
-        i, j = make_batch([(src[:window], tgt[:window])], lexicon).anchors
+        i, j = make_batch(*make_sides([(src[:window], tgt[:window])], lexicon), lexicon).anchors
         steady = (np.diff(i) == np.diff(j)) & (np.diff(i) <= 3)
         runs = np.flatnonzero(np.convolve(np.append(steady, False), np.ones(RUN - 1))[RUN - 2 :] == RUN - 1) + RUN // 2
         if len(runs):

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bicrawl_lib.mining.alignment.band import Band, band_along, band_around, find_anchors
-from bicrawl_lib.mining.alignment.coverage import cover
 from bicrawl_lib.mining.alignment.features import (
     Batch,
     Evidence,
@@ -39,13 +38,16 @@ PRIOR_LENGTH = 300
 PASSAGE_STEPS = ("passage opens", "passage goes on", "passage closes")
 
 
-def make_batch(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> Batch:
+def make_sides(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> tuple[Side, Side]:
     """Measure documents, given in the lexicon's head and tail language. No text may be empty."""
-    src, tgt = Side([a for a, _ in texts], lexicon.head), Side([b for _, b in texts], lexicon.tail)
-    links = Links(src, tgt, lexicon)
-    return Batch(
-        src, tgt, links, find_anchors(src, tgt, links), src.has_blocks & tgt.has_blocks, lexicon.has_dictionary
-    )
+    return Side([a for a, _ in texts], lexicon.head), Side([b for _, b in texts], lexicon.tail)
+
+
+def make_batch(src: Side, tgt: Side, lexicon: Lexicon) -> Batch:
+    """Link the words of two sides and find their anchors."""
+    links = Links(src.terms, tgt.terms, lexicon)
+    anchors = find_anchors(src, tgt, links)
+    return Batch(src, tgt, links, anchors, src.has_blocks & tgt.has_blocks, lexicon.has_dictionary)
 
 
 class Search:
@@ -59,7 +61,7 @@ class Search:
         self.groups = Steps(band, every.start[plausible], every.end[plausible])
         self.lone = Steps(band, *lone_cells(band))
         self.lone_sentence = np.where(self.lone.m > 0, self.lone.i, batch.src.size + self.lone.j)
-        self.evidence = Evidence(batch, band, self.groups, cover(batch.links, band, max(map(max, shapes))), ratio)
+        self.evidence = Evidence(batch, band, self.groups, max(map(max, shapes)), ratio)
         self.tail, self.head = edges(band, self.groups, self.lone)
         self.probability: Floats = np.zeros(0)
         """Of each group."""

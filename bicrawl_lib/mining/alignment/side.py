@@ -7,7 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from bicrawl_lib.mining.arrays import Floats, Ints, number_words, offsets, sums
+from bicrawl_lib.mining.alignment.terms import Terms
+from bicrawl_lib.mining.arrays import Floats, Ints, offsets, sums
 from bicrawl_lib.text.languages import particulars
 
 
@@ -78,9 +79,7 @@ class Side:
         self.hash = np.fromiter(map(hash, sentences), np.int64, self.size)
         self._read_characters(sentences)
 
-        self.vocabulary, self.word_sentence, self.word = number_words(
-            list(chain.from_iterable([*text.words, []] for text in texts))
-        )
+        self.terms = Terms(list(chain.from_iterable([*text.words, []] for text in texts)), self.doc, language)
 
         block = np.fromiter(chain.from_iterable([*text.blocks, -1] for text in texts), np.int64, self.size)
         self.kind = np.fromiter(map(hash, chain.from_iterable([*text.kinds, ""] for text in texts)), np.int64)
