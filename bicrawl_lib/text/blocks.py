@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 # Kinds with a meaning of their own. Any other kind is the name of the HTML element that held the text.
 CODE = "pre"
+LINK = "a"  # little but link text: a menu, an entry in a listing
 TITLE = "title"
 
 

@@ -1,0 +1,43 @@
+"""`bicrawl demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bicrawl_lib.errors import BicrawlError
+
+SHOWN_PAIRS = 2
+
+
+def demo(
+    home: Annotated[Path, typer.Option(help="Where to keep the demo's corpus.", metavar="DIR")] = Path("bicrawl-demo"),
+) -> None:
+    """Crawl a small built-in web on this machine, and show what comes out."""
+    from bicrawl_lib.home import open_home
+    from bicrawl_lib.sample import web
+    from bicrawl_lib.settings import load
+
+    with web.serving() as proxy:
+        # The sample must not end up in a real corpus, whatever BICRAWL_DATABASE says.
+        settings = load(home, pair=web.PAIR, proxy=proxy, delay=0, max_distance=2).model_copy(update={"database": None})
+        with open_home(settings, create=True) as (db, settings):
+            from bicrawl_lib.cli.progress import command
+            from bicrawl_lib.stages.round import add_seeds
+            from bicrawl_lib.stages.run import Run
+            from bicrawl_lib.store import links, sentence_pairs
+
+            if set(links.seed_urls(db)) - {web.SEED}:
+                raise BicrawlError(f"{home} holds a real corpus. Give the demo another --home.")
+            print(f"Crawling the sample web from {web.SEED}", flush=True)
+            add_seeds(db, settings, [web.SEED])
+            Run(settings).complete(db.url)
+            for site in sentence_pairs.showcase(db, SHOWN_PAIRS):
+                origin = f"found on {site.found_on}" if site.found_on else "the seed"
+                print(f"\n{site.name} ({origin})\n  {site.verdict}: {site.evidence}")
+                for src, tgt, score in site.pairs:
+                    print(f"  {score:.2f}  {src}\n        {tgt}")
+            print(f"\nThe corpus holds {sentence_pairs.size(db)} sentence pairs. Try next:")
+    print(f"  {command(settings, 'export sentences')}")
+    print(f"  {command(settings, 'explain blog.test')}")
+    print("  bicrawl run https://YOUR-SITE/ --pair zh-en --contact YOUR-EMAIL")

@@ -1,0 +1,60 @@
+"""The `bicrawl` command. Each command imports what it needs when it runs, which keeps --help quick."""
+
+import os
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from bicrawl_lib.cli import align, blacklist, demo, export, run
+from bicrawl_lib.errors import BicrawlError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(demo.demo)
+app.command()(run.run)
+app.command()(export.export)
+app.command()(align.align)
+app.command("import")(run.import_)
+app.command()(run.remine)
+app.add_typer(blacklist.app, name="blacklist")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"bicrawl {version('bicrawl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    """Find bilingual websites, keep crawling them, and mine a corpus of sentence pairs. Start with `bicrawl demo`."""
+
+
+def _message(error: Exception) -> str | None:
+    """One line for an error that is no fault of bicrawl's own."""
+    if isinstance(error, BicrawlError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    if type(error).__module__.startswith(("sqlalchemy", "psycopg")):
+        from bicrawl_lib.store.database import cause_of
+
+        return f"The database failed: {cause_of(error)}."
+    return None
+
+
+def main() -> None:
+    # A process for each bucket already uses every core, and NumPy's own threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
+    try:
+        app(prog_name="bicrawl")
+    except Exception as error:
+        message = _message(error)
+        if message is None or os.environ.get("BICRAWL_TRACEBACK"):
+            raise
+        sys.exit("Error: " + "".join(c if c.isprintable() else " " for c in message))

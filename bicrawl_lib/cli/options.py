@@ -1,0 +1,26 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Home = Annotated[
+    Path | None, typer.Option(help="The folder that holds the corpus.", metavar="DIR", show_default="./bicrawl-home")
+]
+DatabaseUrl = Annotated[
+    str | None, typer.Option(help="Use your own PostgreSQL.", metavar="URL", show_default="one inside the home")
+]
+PairName = Annotated[
+    str | None,
+    typer.Option("--pair", help="The two languages. The home remembers them.", metavar="PAIR", show_default="zh-en"),
+]
+Proxy = Annotated[str | None, typer.Option(help="Send all requests through this HTTP proxy.", metavar="URL")]
+Delay = Annotated[
+    float | None, typer.Option(help="Seconds between requests to one host.", metavar="S", show_default="1")
+]
+Contact = Annotated[
+    str | None,
+    typer.Option(help="Your e-mail address or URL, so that a site's owner can reach you.", metavar="ADDRESS"),
+]
+Crawlers = Annotated[int | None, typer.Option(help="Crawlers that work side by side.", metavar="N", show_default="4")]

@@ -1,0 +1,99 @@
+"""The commands that add to the corpus: `run`, `import` and `remine`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, PairName, Proxy
+from bicrawl_lib.errors import BicrawlError
+
+
+def run(
+    urls: Annotated[list[str] | None, typer.Argument(help="Seeds: sites, or pages that link to sites.")] = None,
+    seeds: Annotated[Path | None, typer.Option(help="A list of seeds: text, CSV or Excel.", metavar="FILE")] = None,
+    pair: PairName = None,
+    duration: Annotated[
+        str | None, typer.Option("--for", help="Stop after this long, like 6h.", metavar="TIME")
+    ] = None,
+    rounds: Annotated[
+        int | None, typer.Option(min=0, help="Stop after N rounds; 0 only adds seeds.", metavar="N")
+    ] = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Make every known page due, once.")] = False,
+    contact: Contact = None,
+    delay: Delay = None,
+    proxy: Proxy = None,
+    crawlers: Crawlers = None,
+    max_distance: Annotated[
+        int | None,
+        typer.Option(help="Sites away from a seed; 0 keeps to the seeds' sites.", metavar="N", show_default="2"),
+    ] = None,
+    home: Home = None,
+    database: DatabaseUrl = None,
+) -> None:
+    """Add seeds, then crawl and mine in rounds until nothing is due or the time is up."""
+    from bicrawl_lib import settings as setup
+    from bicrawl_lib.home import open_home
+    from bicrawl_lib.web.seeds import parse_seed, read_seeds
+
+    flags = {"contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers, "max_distance": max_distance}
+    settings = setup.load(home, pair=pair, database=database, **flags)
+    try:
+        limit = None if duration is None else setup.parse_duration(duration)
+    except ValueError as error:
+        raise BicrawlError(f"Bad --for: {error}.") from None
+    given = [parse_seed(url) for url in urls or ()]
+    if seeds:
+        listed = read_seeds(seeds)
+        given += listed.urls
+        for problem in listed.problems:
+            print(f"Skipped in {seeds}: {problem}", file=sys.stderr)
+    with open_home(settings, create=bool(given) or rounds == 0) as (db, settings):
+        from bicrawl_lib.cli.progress import follow
+        from bicrawl_lib.stages.round import add_seeds
+        from bicrawl_lib.stages.run import Run
+
+        add_seeds(db, settings, given)
+        if rounds == 0:
+            print(f"The {settings.pair} home {settings.home} is ready, with {len(given)} seeds added.", file=sys.stderr)
+        elif not follow(Run(settings, most_rounds=rounds, duration=limit, refresh=refresh), db.url):
+            raise BicrawlError("No site answered. Check the URLs, the network and the proxy, then run again.")
+
+
+def import_(
+    files: Annotated[list[Path], typer.Argument(help="WARC or WARC.gz files.")],
+    pair: PairName = None,
+    home: Home = None,
+    database: DatabaseUrl = None,
+) -> None:
+    """Mine web archives as if their pages had been crawled. Nothing is fetched."""
+    from bicrawl_lib.cli.progress import follow
+    from bicrawl_lib.home import open_home
+    from bicrawl_lib.settings import load
+    from bicrawl_lib.stages.offline import Import
+    from bicrawl_lib.stages.run import Run
+
+    if missing := [path for path in files if not path.is_file()]:
+        raise BicrawlError(f"There is no file {missing[0]}.")
+    with open_home(load(home, pair=pair, database=database), create=True) as (db, settings):
+        importing = Run(settings, instead_of_crawling=Import(files))
+        follow(importing, db.url)
+    if importing.problems:
+        raise BicrawlError(" ".join(importing.problems))
+
+
+def remine(
+    site: Annotated[str | None, typer.Argument(help="A site or one of its URLs.", show_default="all sites")] = None,
+    home: Home = None,
+    database: DatabaseUrl = None,
+) -> None:
+    """Read, pair and mine stored pages again: after a new template, word list or version. Nothing is fetched."""
+    from bicrawl_lib.cli.progress import follow
+    from bicrawl_lib.home import open_home
+    from bicrawl_lib.settings import load
+    from bicrawl_lib.stages.offline import Remine
+    from bicrawl_lib.stages.run import Run
+
+    with open_home(load(home, database=database)) as (db, settings):
+        follow(Run(settings, instead_of_crawling=Remine(db, site)), db.url)

@@ -1,0 +1,57 @@
+"""Which aligned pairs are fit for a corpus, and why the others are not."""
+
+import re
+
+from bicrawl_lib.mining.naming import hash64
+from bicrawl_lib.text.identify import Identifier
+from bicrawl_lib.text.words import comparison_key
+
+MAX_LETTERS = 2000
+# Beyond this ratio of lengths, one side says more than the other. Short texts get some slack.
+LENGTH_RATIO = 3
+LENGTH_SLACK = 20
+# With less of its own script than this, a side is the other one with a label translated: "图 3. The Brush dialog".
+NATIVE_SHARE = 0.15
+CODE_SHARE = 0.12
+
+_DAMAGE = re.compile(
+    "\ufffd|锟斤拷"
+    "|[ÃÂâáåæçèé][\xa1-\xaa\xac-\xba\xbc-\xbf€‚ƒ†‡ˆ‰Š‹ŒŽ˜™š›œžŸ]"  # UTF-8 read as Windows-1252
+    "|(?<![\u1780-\u17d3\u17dd\u200b-\u200d])[\u17b6-\u17c5\u17d2]"  # a Khmer vowel that has lost its consonant
+)
+_CODE_SIGNS = re.compile(r"[{}=<>;\\|$^]|\w\(\)|::|->")
+
+
+def damage(text: str) -> int:
+    """How many marks of a wrong encoding or a broken font the text has."""
+    return 0 if text.isascii() else len(_DAMAGE.findall(text))
+
+
+def pair_id(src: str, tgt: str) -> int:
+    """Equal for pairs that differ only in case, spacing or punctuation."""
+    return hash64(f"{comparison_key(src)}\t{comparison_key(tgt)}")
+
+
+def fault(src: str, tgt: str, languages: tuple[str, str], identifier: Identifier) -> str | None:
+    """Why a pair is dropped whatever its score, if it is."""
+    if src.casefold() == tgt.casefold():
+        return "copy"
+    if max(len(src), len(tgt)) > MAX_LETTERS:
+        return "too long"
+    lengths = []
+    for text, language in zip((src, tgt), languages, strict=True):
+        script = identifier.scripts[language]
+        lengths.append(script.length(text))
+        if damage(text):
+            return "garbled"
+        if not script.runs.search(text):
+            return "wrong language" if any(map(str.isalpha, text)) else "no words"
+        # English is in ASCII, so langid is asked only about sentences that are not.
+        doubtful = not text.isascii() if language == "en" else script.language == "zh" or not identifier.by_script
+        if doubtful and (identifier.language(text) not in (language, None) or script.foreign(text)):
+            return "wrong language"
+        if not script.latin and script.letters(text) < NATIVE_SHARE * lengths[-1]:
+            return "copy"
+        if len(_CODE_SIGNS.findall(text)) > max(2, CODE_SHARE * len(text)):
+            return "code"
+    return "uneven lengths" if max(lengths) > LENGTH_RATIO * min(lengths) + LENGTH_SLACK else None

@@ -1,0 +1,139 @@
+"""Decides whether two pages, or the two halves of one, are translations: a maximum entropy classifier."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from bicrawl_lib.mining.aligner import Group, Text, align_many
+from bicrawl_lib.mining.content import Passage, Prose, text_of
+from bicrawl_lib.mining.lexicon import DATA, Lexicon
+from bicrawl_lib.mining.similarity import symbols
+from bicrawl_lib.text.blocks import LINK
+from bicrawl_lib.text.identify import identifier
+from bicrawl_lib.text.languages import join
+
+WEIGHTS = DATA / "pages.json"
+# Less than a short sentence is a translated heading or label, which doesn't make a pair.
+FEWEST_LETTERS = 30
+CONFIDENT = 0.7
+
+# Each has its own weights: a page that its site names as the translation needs less proof than a stranger.
+Case = Literal["named", "unnamed", "one page"]
+Features = dict[str, float]
+SentencePair = tuple[str, str, float]
+
+
+class Trial(NamedTuple):
+    """Two texts to compare, and what is known of them beforehand."""
+
+    case: Case
+    src: Sequence[Passage]
+    tgt: Sequence[Passage]
+    copied: float = 0  # the share of the text that stands untranslated on both pages
+    similarity: float = 0
+    title_similarity: float = 0
+    shared_images: float = 0
+
+
+class Judgement(NamedTuple):
+    score: float
+    strength: float  # for choosing between rivals, where scores are all near 1
+    reason: str | None  # why they are no pair
+    alignment: list[SentencePair]
+
+
+def _overlap(left: Collection[str], right: Collection[str]) -> float:
+    return len(set(left) & set(right)) / (min(len(set(left)), len(set(right))) + 1)
+
+
+def _without_copies(passages: Sequence[Passage], copies: Counter[str], targets: Collection[int]) -> list[Passage]:
+    """A link block stays only if the other page links to the same place: their "read more" lists may differ."""
+    return [p for p in passages if p.text not in copies and (p.kind != LINK or (p.target and p.target in targets))]
+
+
+def two_pages(src: Prose, tgt: Prose, *, named: bool, similarity: float, title_similarity: float) -> Trial:
+    copies = Counter(p.text for p in src.passages) & Counter(p.text for p in tgt.passages)
+    targets = [{p.target for p in page.passages if p.text not in copies} for page in (src, tgt)]
+    copied = sum(len(p.text) for p in tgt.body if p.text in copies) / (sum(len(p.text) for p in tgt.body) + 1)
+    return Trial(
+        "named" if named else "unnamed",
+        _without_copies(src.passages, copies, targets[1]),
+        _without_copies(tgt.passages, copies, targets[0]),
+        copied,
+        similarity,
+        title_similarity,
+        _overlap([*src.images, *src.code], [*tgt.images, *tgt.code]),
+    )
+
+
+def _own_lengths(passages: Sequence[Passage], text: Text, language: str, lexicon: Lexicon) -> list[int]:
+    """The length of each sentence; 0 for one that is in a link block or another language."""
+    length = identifier(lexicon.pair).scripts[language].length
+    own = [p.kind != LINK and p.language in (language, None) for p in passages]
+    return [length(sentence) if own[block] else 0 for sentence, block in zip(text.sentences, text.blocks, strict=True)]
+
+
+def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], lexicon: Lexicon) -> Features:
+    src = _own_lengths(trial.src, texts[0], lexicon.pair.src, lexicon)
+    tgt = _own_lengths(trial.tgt, texts[1], lexicon.pair.tgt, lexicon)
+    sizes = [(sum(src[g.src.start : g.src.stop]), sum(tgt[g.tgt.start : g.tgt.stop]), g.score) for g in groups]
+    sizes = [size for size in sizes if size[0] and size[1]]
+    shares = sorted(sum(size[side] * size[2] for size in sizes) / (sum(own) + 1) for side, own in enumerate((src, tgt)))
+    paired = sum(a + b for a, b, _ in sizes)
+    kinds = [Counter(p.kind for p in side if p.kind != LINK) for side in (trial.src, trial.tgt)]
+    blocks = [kind.total() + 1 for kind in kinds]
+    return {
+        "bias": 1,
+        "similarity": trial.similarity,
+        "title similarity": trial.title_similarity,
+        "same kinds of block": (kinds[0] & kinds[1]).total() / max(blocks),
+        "same number of blocks": min(blocks) / max(blocks),
+        "same length": (min(sum(src), sum(tgt)) + 1) / (max(sum(src), sum(tgt)) + 1),
+        "shared symbols": _overlap(*(symbols(p.text for p in side[:50]) for side in (trial.src, trial.tgt))),
+        "shared images and code": trial.shared_images,
+        "copied": trial.copied,
+        "aligned, of the less covered": shares[0],
+        "aligned, of the more covered": shares[1],
+        "mean score": sum((a + b) * score for a, b, score in sizes) / (paired + 1),
+        "confident letters": math.log1p(min(sum(min(a, b) for a, b, score in sizes if score >= CONFIDENT), 3000) / 100),
+        "letters": sum(min(a, b) for a, b, _ in sizes),
+    }
+
+
+def examine(trials: Sequence[Trial], lexicon: Lexicon) -> list[tuple[Features, list[SentencePair]]]:
+    """Align each trial's texts, and measure it."""
+    src, tgt = lexicon.pair.src, lexicon.pair.tgt
+    texts = [(text_of(trial.src, src), text_of(trial.tgt, tgt)) for trial in trials]
+    return [
+        (
+            _features(trial, (left, right), groups, lexicon),
+            [
+                (join(left.sentences[a.start : a.stop], src), join(right.sentences[b.start : b.stop], tgt), score)
+                for a, b, score in groups
+            ],
+        )
+        for trial, (left, right), groups in zip(trials, texts, align_many(texts, lexicon), strict=True)
+    ]
+
+
+@cache
+def _weights() -> dict[Case, Features]:
+    weights: dict[Case, Features] = json.loads(WEIGHTS.read_bytes())
+    return weights
+
+
+def judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
+    judgements = []
+    for trial, (features, alignment) in zip(trials, examine(trials, lexicon), strict=True):
+        odds = sum(weight * features[name] for name, weight in _weights()[trial.case].items())
+        share = features["aligned, of the more covered"]
+        reason = None
+        if features["letters"] < FEWEST_LETTERS:
+            reason = "no more than a heading is translated" if trial.copied > 0.5 or alignment else "no text aligns"
+        elif odds < 0:
+            reason = f"only {share:.0%} of the text aligns"
+        judgements.append(Judgement(1 / (1 + math.exp(-odds)), odds, reason, alignment))
+    return judgements

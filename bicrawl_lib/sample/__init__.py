@@ -1,0 +1,1 @@
+"""The small web that `bicrawl demo` and the tests crawl."""

@@ -1,0 +1,194 @@
+"""Every setting, with its default and meaning. One comes from a flag, else BICRAWL_<NAME>, else bicrawl.toml."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from charset_normalizer import from_bytes
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.text.languages import Pair
+
+FILE_NAME = "bicrawl.toml"
+DEFAULT_PAIR = "zh-en"
+MAX_FILE_BYTES = 1_000_000
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_SPAN = re.compile(r"(\d{1,6}(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) *")
+
+DEFAULT_SKIP = [
+    r"(?i)\.(jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|mp[34g]|m4[av]|mov|avi|wmv|flv|mkv|webm|og[gv]|wav|swf|"
+    r"css|js|json|rss|atom|woff2?|[ot]tf|eot|zip|rar|7z|gz|tgz|bz2|xz|tar|iso|exe|msi|dmg|apk|deb|rpm|jar|"
+    r"doc|xlsx?|pptx?|epub|asc|sha\d+|md5)(\?|$)",
+    r"(?i)/(wp-)?(log-?in|log-?out|sign-?in|sign-?up|sign-?out|register|cart|checkout)(\.(php|aspx?|jsp|do))?/?(\?|$)"
+    r"|/wp-(admin|json)/|[?&](replytocom|add-to-cart)=|[?&]action=(edit|history|login|logout|delete)\b",
+    r"(?i)/(sharer?|share\.php|sharer\.php|shareArticle|intent/tweet)/?\?|[?&]share=",
+    r"(?i)^https?://([^/]*\.)?(facebook\.com|fb\.(com|me)|twitter\.com|x\.com|instagram\.com|linkedin\.com|"
+    r"youtube\.com|youtu\.be|tiktok\.com|douyin\.com|weibo\.(com|cn)|weixin\.qq\.com|pinterest\.com|reddit\.com|"
+    r"t\.me|wa\.me|whatsapp\.com|line\.me|translate\.goog)[:/]",
+]
+
+
+def parse_duration(value: object) -> timedelta:
+    """`90s`, `10m`, `1h30m` or `30d`."""
+    if isinstance(value, timedelta):
+        return value
+    text = str(value).strip().lower()
+    if not text or _SPAN.sub("", text):
+        raise ValueError(f"{value!r} is not a length of time; write it like 90s, 10m, 6h or 30d")
+    return timedelta(seconds=sum(float(number) * _SECONDS[unit[0]] for number, unit in _SPAN.findall(text)))
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+    return text
+
+
+def _selector(text: str) -> str:
+    from bicrawl_lib.text.selectors import compiled
+
+    compiled(text)
+    return text
+
+
+def _proxy(text: str) -> str:
+    url = text if "://" in text else f"http://{text}"
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+    except ValueError:
+        sound = False
+    if not sound:
+        raise ValueError("it should look like http://host:port")  # the text itself may hold a password
+    return url
+
+
+def _header(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("it goes into an HTTP header, so it must be one line of ASCII")
+    return text
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Duration = Annotated[timedelta, BeforeValidator(parse_duration), Field(gt=timedelta(0))]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Patterns = Annotated[list[Pattern], BeforeValidator(_as_list)]
+Selector = Annotated[str, AfterValidator(_selector)]
+Header = Annotated[str, AfterValidator(_header)]
+
+
+class Template(BaseModel):
+    """What a user pins down about one site, under [sites."example.org"]."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    follow: Patterns = Field([], description="If given, only URLs that match one of these are crawled, and seeds.")
+    skip: Patterns = Field([], description="URLs that match one of these are not crawled.")
+    title: Selector | None = Field(None, description="Selects a page's title.")
+    date: Selector | None = Field(None, description="Selects its date of publication.")
+    body: Selector | None = Field(None, description="Selects its text. Links are still taken from the whole page.")
+    leave_out: Annotated[list[Selector], BeforeValidator(_as_list)] = Field([], description="Selects text to ignore.")
+    translation: tuple[Pattern, str] | None = Field(
+        None, description="A regular expression and its replacement, which turn a URL into its translation's."
+    )
+    render: bool | None = Field(None, description="Render every page, or none. Unset: only empty shells.")
+    also: Annotated[list[str], BeforeValidator(_as_list)] = Field([], description="Other domains of the same site.")
+    language_headers: dict[str, dict[Literal["Cookie", "Accept-Language"], Header]] = Field(
+        {}, description="For a site with both languages on one URL: the request headers that choose each."
+    )
+    extra_ca: Path | None = Field(None, description="A PEM file in the home that completes its certificate chain.")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BICRAWL_", env_ignore_empty=True, extra="forbid", frozen=True, validate_default=True
+    )
+
+    home: Path = Field(Path("bicrawl-home"), exclude=True)
+    pair: Annotated[str, AfterValidator(lambda text: str(Pair.parse(text)))] | None = Field(
+        None, description=f"The two languages. A home keeps the pair that it was made for, {DEFAULT_PAIR} if unset."
+    )
+    database: str | None = Field(None, repr=False, description="URL of your own PostgreSQL. Unset: one in the home.")
+    contact: Header | None = Field(None, description="Your e-mail address or URL, for the User-Agent.")
+    proxy: Annotated[str, AfterValidator(_proxy)] | None = Field(
+        None, repr=False, description="URL of an HTTP proxy. Unset: http_proxy, https_proxy and no_proxy apply."
+    )
+    delay: float = Field(1.0, ge=0, le=3600, description="Seconds between one answer from a host and the next request.")
+    timeout: Duration = Field("30s", description="The most that one request may take.")  # type: ignore[assignment]
+    crawlers: int = Field(4, ge=1, le=1024, description="Buckets that sites are dealt into; each has its own process.")
+    threads: int = Field(128, ge=1, le=1024, description="Hosts that one crawler talks to at once.")
+    round_time: Duration = Field("10m", description="The most that a round crawls for.")  # type: ignore[assignment]
+    round_pages: int = Field(2000, ge=1, description="The most requests to one site in a round.")
+    max_distance: int = Field(
+        2, ge=0, le=100, description="How many sites away from a seed the crawl may go. 0 keeps it to the seeds' sites."
+    )
+    blacklist_expiry: Duration = Field(  # type: ignore[assignment]
+        "90d", description="How long a site without translations waits for a new probe."
+    )
+    min_score: float = Field(0.5, ge=0, le=1, description="Sentence pairs that score lower stay out of the corpus.")
+    word_list: Path | None = Field(None, description="A file in the home with your own word translations.")
+    skip: Patterns = Field([], description="URLs that match one of these regular expressions are not crawled.")
+    default_skip: Patterns = Field(
+        DEFAULT_SKIP, description="Like skip, and preset to media files, logins, share links and social networks."
+    )
+    sites: dict[str, Template] = Field({}, description="Site templates, by domain.")
+
+    @property
+    def languages(self) -> Pair:
+        return Pair.parse(self.pair or DEFAULT_PAIR)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    text = from_bytes(path.read_bytes()).best() if path.stat().st_size <= MAX_FILE_BYTES else None
+    if text is None:
+        raise BicrawlError(f"{path} is not a text file of at most {MAX_FILE_BYTES // 1_000_000} MB.")
+    try:
+        return tomllib.loads(str(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = " Put a regular expression in 'single quotes'." if "\\" in str(error) else ""
+        raise BicrawlError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+
+def _explain(error: ValidationError, origins: Mapping[str, str]) -> str:
+    problem = error.errors()[0]
+    path = [str(part) for part in problem["loc"] if not isinstance(part, int)]
+    where = f"{'.'.join(path)} ({origins.get(path[0], 'default')})"
+    if problem["type"] == "extra_forbidden":
+        known = Template.model_fields if path[0] == "sites" else Settings.model_fields
+        close = difflib.get_close_matches(path[-1], known, 1)
+        if path[0] == "sites" and path[-1] in Settings.model_fields:
+            return f"Misplaced setting {where}: move it above the first [sites] table."
+        return f"Unknown setting {where}." + (f" Did you mean {close[0]}?" if close else "")
+    return f"Bad setting {where}: {problem['msg'].removeprefix('Value error, ')}."
+
+
+def load(home: Path | None = None, **flags: object) -> Settings:
+    """The settings of a home. A flag that is None was not given."""
+    try:
+        environment = EnvSettingsSource(Settings)()
+    except SettingsError as error:
+        raise BicrawlError(f"Bad BICRAWL_ variable: {error}. Lists and tables are written as JSON.") from None
+    home = Path(home or environment.get("home") or Settings.model_fields["home"].default).expanduser()
+    in_file = _read(home / FILE_NAME)
+    given = {name: value for name, value in flags.items() if value is not None}
+    try:
+        return Settings(**{**in_file, **environment, **given, "home": home})
+    except ValidationError as error:
+        origins = dict.fromkeys(in_file, f"in {home / FILE_NAME}")
+        origins |= {name: f"from BICRAWL_{name.upper()}" for name in environment}
+        origins |= {name: f"from --{name.replace('_', '-')}" for name in given}
+        raise BicrawlError(_explain(error, origins)) from None

@@ -1,0 +1,68 @@
+"""What one crawler may spend in a round, and on which sites and folders."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from bicrawl_lib.settings import Settings
+from bicrawl_lib.stages.frontier import Frontier, is_foreign, is_spent
+from bicrawl_lib.stages.revisits import LONGEST_RETRY, NIGHTLY
+from bicrawl_lib.store import links, pages, rounds, sites
+from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.links import Link
+from bicrawl_lib.text.identify import identifier
+
+# Just after a seed is added rounds are short, so that its first pairs come soon: one is enough for a probe.
+SHORTEST_ROUND_SECONDS = 70
+# What a crawler holds in memory. Sites and links beyond these wait for the next round.
+MOST_SITES = 5000
+MOST_LINKS = 250_000
+# A probe chooses its few requests from this many links.
+PROBE_CHOICE = 1000
+# A site that gives this many new pages without one new sentence pair is a trap, or mined out. It gets a trickle.
+MOST_DRY_PAGES = 3000
+DRY_TRICKLE = 200
+
+
+def seconds(settings: Settings, round_: Row) -> float:
+    limits = [settings.round_time.total_seconds(), max(SHORTEST_ROUND_SECONDS, round_.seconds_since_seeding)]
+    return float(min(limits if round_.seconds_left is None else [*limits, round_.seconds_left]))
+
+
+def _put_off_unpromising(db: Database, site: Row, folders: Sequence[Row]) -> rounds.Counts:
+    counts: rounds.Counts = Counter()
+    for reason, hours, test in (("third language", LONGEST_RETRY, is_foreign), ("barren folder", NIGHTLY, is_spent)):
+        if chosen := [folder.folder for folder in folders if test(folder)]:
+            counts[site.id, reason] = links.put_off_unpromising(db, site.id, hours, reason, chosen)
+    if site.dry_pages >= MOST_DRY_PAGES:
+        counts[site.id, "no new pairs"] = links.put_off_site(db, site.id, NIGHTLY, "no new pairs", only_new=True)
+        sites.update(db, site.id, dry_pages=MOST_DRY_PAGES - DRY_TRICKLE)
+    if counts.total():
+        sites.update(db, site.id, pending=True)  # a probe may have nothing left to fetch
+    return counts
+
+
+def plan(db: Database, settings: Settings, round_: Row, bucket: int) -> tuple[list[Frontier], list[Link]]:
+    """The sites to crawl, those that yield most first, and the links to start with."""
+    chosen = sites.due(db, round_.crawlers, bucket, settings.max_distance, MOST_SITES)
+    if not chosen:
+        return [], []
+    folders: defaultdict[int, list[Row]] = defaultdict(list)
+    for folder in pages.folders(db, [site.id for site in chosen]):
+        folders[folder.site_id].append(folder)
+    rare = identifier(settings.languages).rare.language
+    frontiers, limits, room = [], {}, MOST_LINKS
+    seeds_only = {site.id for site in chosen if site.verdict == "blacklisted"}
+    put_off: rounds.Counts = Counter()
+    for place, site in enumerate(chosen):
+        put_off += _put_off_unpromising(db, site, folders[site.id])
+        probing = site.probe_left is not None and site.id not in seeds_only
+        budget = min(settings.round_pages, max(site.probe_left, 1)) if probing else settings.round_pages
+        if not probing:
+            budget = min(budget, max(MOST_DRY_PAGES - site.dry_pages, DRY_TRICKLE))
+        # The earlier a site comes, the larger its share of what is left; each gets some.
+        share = max(2 * room // (len(chosen) - place + 1), 10)
+        limits[site.id] = min(PROBE_CHOICE if probing else budget, share)
+        room -= limits[site.id]
+        frontiers.append(Frontier(site, budget, folders[site.id], rare))
+    rounds.count(db, round_.id, "put off", put_off)
+    return frontiers, links.due(db, limits, seeds_only)

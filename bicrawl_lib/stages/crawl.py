@@ -1,0 +1,265 @@
+"""The crawler of one bucket: it interleaves hosts, fetches on many threads, and commits as it goes."""
+
+import heapq
+import logging
+import queue
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from bicrawl_lib.settings import Settings
+from bicrawl_lib.stages import budgets, revisits
+from bicrawl_lib.stages.frontier import Frontier
+from bicrawl_lib.stages.harvest import Harvest
+from bicrawl_lib.stages.scope import Scope
+from bicrawl_lib.stages.visits import Recorder, Visitor
+from bicrawl_lib.store import hosts, links, sites
+from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.links import Link
+from bicrawl_lib.web.fetch import Failure, Response
+from bicrawl_lib.web.politeness import OVERLOADED, Origin
+from bicrawl_lib.web.urls import clean, host_of
+
+log = logging.getLogger(__name__)
+
+# What a crash can cost.
+COMMIT_SECONDS = 1.0
+# A host is left alone for the rest of the run after this many failures in a row, or timeouts or overloads in a round.
+MOST_FAILURES = 10
+MOST_TIMEOUTS = 3
+MOST_OVERLOADS = 3
+# Links that one site may add in a round, before it has to wait for the next.
+MOST_NEW_LINKS = 200_000
+_NO_SUCH_SERVER = ("dns failure", "connection failed", "proxy failed", "HTTP 502")
+
+
+@dataclass
+class _Host:
+    name: str
+    site: Frontier
+    active: bool = False  # has a request under way, or a place in the schedule
+    stopped: bool = False
+    failures: int = 0
+    timeouts: int = 0
+    overloads: int = 0
+    retried: set[int] = field(default_factory=set)
+
+
+class _Crawler:
+    def __init__(self, harvest: Harvest, visitor: Visitor, frontiers: Sequence[Frontier], seconds: float) -> None:
+        self.db, self.settings = harvest.db, harvest.scope.settings
+        self.harvest, self.visitor, self.client = harvest, visitor, visitor.client
+        self.recorder = Recorder(harvest, visitor)
+        self.sites = {site.id: site for site in frontiers}
+        self.hosts: dict[str, _Host] = {}
+        self.schedule: list[tuple[float, int, str]] = []
+        self.ranks = {site.id: rank for rank, site in enumerate(frontiers)}
+        self.pool = ThreadPoolExecutor(self.settings.threads, "fetch")
+        self.finished: queue.SimpleQueue[tuple[_Host, Callable[[Any], None], Future[Any]]] = queue.SimpleQueue()
+        self.under_way = 0
+        self.deadline = time.time() + seconds
+        self.committed_at = time.time()
+        self.origins: dict[str, tuple[Origin, int, bool]] = {}  # to save: with its site, and whether robots.txt is new
+        self.postponed: list[Callable[[], int]] = []
+        self.new_links: defaultdict[int, int] = defaultdict(int)
+        self.spellings: dict[int, list[str]] = {}
+
+    def push(self, link: Link) -> None:
+        site = self.sites[link.site_id]
+        if (link.seed or site.site.verdict != "blacklisted") and (name := site.push(link)):
+            self._wake(self.hosts.get(name) or self.hosts.setdefault(name, _Host(name, site)), link.url)
+
+    def _wake(self, host: _Host, url: str) -> None:
+        if not host.active and not host.stopped:
+            host.active = True
+            heapq.heappush(self.schedule, (self.client.ready_at(url), self.ranks[host.site.id], host.name))
+
+    def run(self) -> None:
+        try:
+            while self._step():
+                pass
+            self._commit()
+        finally:
+            self.pool.shutdown(wait=False, cancel_futures=True)
+
+    def _step(self) -> bool:
+        while self._startable() and self.schedule[0][0] <= time.time():
+            self._start(self.hosts[heapq.heappop(self.schedule)[2]])
+        batch = self.harvest.batch
+        idle = not self.under_way and not self._startable()
+        if idle and not batch.sites_with_links:
+            return False
+        if idle or self.harvest.full or time.time() - self.committed_at > COMMIT_SECONDS:
+            self._commit()
+            return True
+        wait = min(self.schedule[0][0] - time.time(), COMMIT_SECONDS) if self._startable() else COMMIT_SECONDS
+        try:
+            host, then, future = self.finished.get(timeout=max(wait, 0))
+        except queue.Empty:
+            return True
+        self.under_way -= 1
+        host.active = False
+        then(future.result())
+        self._wake(host, f"http://{host.name}/")
+        return True
+
+    def _startable(self) -> bool:
+        in_time = bool(self.schedule) and max(self.schedule[0][0], time.time()) < self.deadline
+        return in_time and self.under_way < self.settings.threads
+
+    def _submit(self, host: _Host, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        host.active = True
+        self.under_way += 1
+        self.pool.submit(work).add_done_callback(lambda future: self.finished.put((host, then, future)))
+
+    def _start(self, host: _Host) -> None:
+        """Send the host's next request, if it has one and it may be sent now."""
+        site = host.site
+        # A probe has few requests, so each is chosen in the light of the last page's links.
+        if site.id in self.harvest.batch.sites_with_links and site.budget > 0:
+            if site.probing or site.peek(host.name) is None:
+                self._commit()
+        host.active = False
+        while link := site.peek(host.name):
+            origin = self.client.origin(link.url)
+            if self.client.too_long_a_wait(link.url):
+                return self._pause(host, link)
+            if self.client.ready_at(link.url) > time.time():
+                return self._wake(host, link.url)
+            if origin.needs_robots:
+                after = partial(self._after_robots, host, link, origin, origin.robots_body is None)
+                return self._submit(host, partial(self.client.read_robots, link.url), after)
+            refusal = self.client.refusal(link.url.partition("#")[0])
+            if refusal is None:
+                site.take(link)
+                return self._submit(host, partial(self.visitor.fetch, link), partial(self._after_request, host, link))
+            site.take(link, spend=False)
+            if not self._respell(link, refusal):
+                self._note_answer(site, link, refusal)
+                self.recorder.fail(site, link, refusal)
+                if not refusal.permanent and not site.answered:
+                    return self._give_up(host, refusal.reason)
+            elif host.active:
+                break
+        return None
+
+    def _respell(self, link: Link, failure: Failure) -> bool:
+        """People type example.org for a site that answers only over https, or only with www."""
+        if not link.seed or link.revisit_hours is not None or failure.reason not in _NO_SUCH_SERVER:
+            return False
+        rest = link.url.partition("://")[2]
+        bare = host_of(link.url) == self.sites[link.site_id].name and not rest[0].isdigit() and rest[0] != "["
+        others = [link.url, *([f"https://www.{rest}", f"http://www.{rest}"] if bare else []), f"https://{rest}"]
+        left = self.spellings.setdefault(link.id, others if link.url.startswith("http:") else [])
+        if left:
+            link.url = left.pop()
+        if left:
+            self.push(link)
+        return bool(left)
+
+    def _after_robots(self, host: _Host, link: Link, origin: Origin, first: bool, _: None) -> None:
+        self.origins[origin.name] = origin, host.site.id, True
+        if origin.robots_failure is None and host.site.site.verdict != "blacklisted":
+            declared = [url for url in (clean(text, link.url) for text in origin.robots.sitemaps) if url]
+            for url in declared:
+                self.harvest.add_sitemap_link(host.site, url, link)
+            guess = f"{origin.name}/sitemap.xml"
+            if first and not declared and origin.robots.allows(guess):
+                self.harvest.add_sitemap_link(host.site, guess, None)
+
+    def _note_answer(self, site: Frontier, link: Link, answer: Response | Failure) -> bool:
+        """Returns whether the server itself is in order."""
+        sound = answer.permanent if isinstance(answer, Failure) else answer.status < 500 and answer.status != 429
+        activity = self.harvest.batch.activity[site.id]
+        if sound:
+            site.answered, activity["down"] = True, False
+        elif not site.answered and (link.state == "fetched" or site.site.crawled_at is None):
+            activity["down"] = True
+        return sound
+
+    def _after_request(self, host: _Host, link: Link, answer: Response | Failure) -> None:
+        site, origin = host.site, self.client.origin(link.url)
+        self.origins.setdefault(origin.name, (origin, site.id, False))
+        self.harvest.batch.activity[site.id]["probed"] += 1
+        host.failures = 0 if self._note_answer(site, link, answer) else host.failures + 1
+        overloaded = isinstance(answer, Response) and answer.status in OVERLOADED
+        host.timeouts += isinstance(answer, Failure) and answer.reason in ("timeout", "rendering failed")
+        host.overloads = host.overloads + 1 if overloaded else 0
+        if overloaded and link.id not in host.retried:
+            host.retried.add(link.id)
+            self.push(link)
+        else:
+            self._record(host, link, answer)
+        if host.failures >= MOST_FAILURES or host.timeouts >= MOST_TIMEOUTS or host.overloads >= MOST_OVERLOADS:
+            self._give_up(host, answer.reason if isinstance(answer, Failure) else f"HTTP {answer.status}")
+
+    def _record(self, host: _Host, link: Link, answer: Response | Failure) -> None:
+        try:
+            again = self.recorder.record(host.site, link, answer)
+        except (ValueError, LookupError, SyntaxError, ArithmeticError, RecursionError):
+            log.exception("Could not read %a", link.url)  # one strange page must not stop the bucket
+            again = self.recorder.fail(host.site, link, Failure("unreadable", permanent=True))  # type: ignore[func-returns-value]
+        if again and again.shell:
+            self._submit(
+                host, partial(self.visitor.render, link, again.shell), partial(self._after_request, host, link)
+            )
+        elif again:
+            link.priority = links.Priority.URGENT
+            self.push(link)
+
+    def _put_off(self, host: _Host, hours: float, reason: str, *, retry: bool) -> None:
+        host.stopped = True
+        self.postponed.append(partial(links.put_off_host, self.db, host.site.id, host.name, hours, reason, retry=retry))
+        self.harvest.batch.activity[host.site.id]["probed"] += 0
+
+    def _pause(self, host: _Host, link: Link) -> None:
+        self._put_off(
+            host, (self.client.ready_at(link.url) - time.time()) / 3600, "host asked for a pause", retry=False
+        )
+
+    def _give_up(self, host: _Host, reason: str) -> None:
+        self._put_off(host, revisits.FIRST_RETRY, reason, retry=True)
+
+    def _commit(self) -> None:
+        batch = self.harvest.batch
+        if batch.activity or batch.links or self.origins:
+            with self.db.begin():
+                became_due = self.harvest.commit()
+                hosts.save(self.db, [_host_row(*entry) for entry in self.origins.values()])
+                for put_off in self.postponed:
+                    put_off()
+            self.origins.clear()
+            self.postponed.clear()
+            for link in became_due:
+                self.new_links[link.site_id] += 1
+                if self.new_links[link.site_id] > MOST_NEW_LINKS:
+                    self.sites[link.site_id].budget = 0
+                self.push(link)
+        batch.sites_with_links.clear()
+        self.committed_at = time.time()
+
+
+def _host_row(origin: Origin, site_id: int, new_robots: bool) -> dict[str, object]:
+    robots = origin.robots_body.hex() if new_robots and origin.robots_body is not None else None
+    times = {name: getattr(origin, name) for name in ("robots_at", "requested_at", "paused_until", "overloads")}
+    return {"origin": origin.name, "site_id": site_id, "robots": robots, **times}
+
+
+def crawl(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
+    """Fetch the bucket's due links, and those that they lead to within their sites, until a budget is spent."""
+    seconds = budgets.seconds(settings, round_)
+    frontiers, due = budgets.plan(db, settings, round_, bucket) if seconds > 0 else ([], [])
+    if not due:
+        return
+    scope = Scope(settings, sites.aliases(db))
+    known = [Origin(*row) for row in hosts.of_sites(db, [site.id for site in frontiers])]
+    with closing(Visitor(scope, links.seed_urls(db), known)) as visitor:
+        crawler = _Crawler(Harvest(db, scope, round_.id, "crawl"), visitor, frontiers, seconds)
+        for link in due:
+            crawler.push(link)
+        crawler.run()

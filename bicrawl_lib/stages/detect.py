@@ -1,0 +1,79 @@
+"""The bilingual detector of one bucket: it pairs each site's pages, and gives the site its verdict."""
+
+from collections import Counter
+
+from bicrawl_lib.mining.similarity import Sketcher
+from bicrawl_lib.settings import Settings
+from bicrawl_lib.stages import lexicon, verdicts
+from bicrawl_lib.stages.pairing import Pairing
+from bicrawl_lib.stages.revisits import NIGHTLY
+from bicrawl_lib.stages.scope import Scope
+from bicrawl_lib.stages.site_pages import SitePages
+from bicrawl_lib.store import blacklist, links, pages, rounds, sites
+from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.links import Priority
+
+# One page may only show off a widget. A site is flagged when this share of its pages carries the mark.
+MACHINE_SHARE = 0.1
+# Guessed URLs that a round may add for one site. Each may cost it a 404.
+MOST_GUESSES = 50
+
+
+def detect(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
+    waiting = sites.pending(db, round_.crawlers, bucket)
+    if not waiting:
+        return
+    scope = Scope(settings, sites.aliases(db))
+    banned = blacklist.by_user(db, [site.id for site in waiting])
+    words = None
+    for site in waiting:
+        if site.id in banned:
+            sites.update(db, site.id, pending=False)
+        elif pages.any_changed(db, site.id):
+            if words is None:
+                words = lexicon.current(db, settings)
+                sketcher = Sketcher(words)
+            stored = SitePages(db, scope, site, words)
+            stored.describe(sketcher)
+            _pair(stored, round_)
+        else:
+            _judge(db, settings, site, pending=False)
+
+
+def _pair(stored: SitePages, round_: Row) -> None:
+    db, scope, site = stored.db, stored.scope, stored.site
+    pairing = Pairing(stored)
+    # Most pages in the commoner language have no translation, so only the others' twins are worth a guess.
+    guesses = [(page_id, scope.target(url)) for page_id, url in pairing.run() if stored.all[page_id].language != "en"]
+    twins = [
+        link
+        for page_id, target in guesses[:MOST_GUESSES]
+        if target.site == site.name and not target.refusal and site.distance != sites.NOT_CRAWLED
+        for link in scope.links(target, site.id, Priority.URGENT, page_id)
+    ]
+    with db.begin():
+        links.add(db, twins)
+        pending = pairing.save([link.id for link in twins])
+        rounds.count(db, round_.id, "detect", Counter({(site.id, name): n for name, n in pairing.counts.items()}))
+        _judge(db, scope.settings, site, pending=pending)
+
+
+def _judge(db: Database, settings: Settings, site: Row, *, pending: bool) -> None:
+    pair = settings.languages
+    census, outlook = pages.census(db, site.id, pair.src, pair.tgt), links.outlook(db, site.id)
+    trouble = links.commonest_trouble(db, site.id) if site.down or site.probe_limit is not None else None
+    verdict = verdicts.decide(site, census, outlook, trouble, pair)
+    with db.begin():
+        if verdict.wait:
+            links.put_off_site(db, site.id, NIGHTLY, verdict.evidence)
+        sites.update(
+            db,
+            site.id,
+            verdict=verdict.name,
+            evidence=verdict.evidence,
+            probe_limit=verdict.probe_limit,
+            probed=0 if verdict.name == "unreachable" or verdict.wait else site.probed,
+            needs_rendering=census.shells > 0,
+            machine_translated=census.machine_mark if census.machine_pages >= MACHINE_SHARE * census.stored else None,
+            pending=pending,
+        )

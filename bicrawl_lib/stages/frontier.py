@@ -1,0 +1,102 @@
+"""One site's due links in one round: which comes next, and how many may come at all."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import count
+
+from bicrawl_lib.store.database import Row
+from bicrawl_lib.store.links import Link, Priority
+from bicrawl_lib.text.identify import OTHER
+from bicrawl_lib.web.politeness import server_of
+
+# New pages a day from a folder that has given no page pair. This is what bounds a calendar or a faceted search.
+BARREN_FOLDER_PAGES = 200
+# Pages that are fetched to see whether a section marked as a third language really is in one.
+FOREIGN_SAMPLE = 3
+# Links that are held in memory for each request of the budget. The rest wait in the database.
+ROOM_PER_REQUEST = 10
+
+
+def is_foreign(folder: Row) -> bool:
+    """Partly translated sections have pages in English too, so a third of them is enough."""
+    return bool(not folder.paired and folder.pages >= FOREIGN_SAMPLE and 3 * folder.foreign >= folder.pages)
+
+
+def is_spent(folder: Row) -> bool:
+    return bool(not folder.paired and folder.recent >= BARREN_FOLDER_PAGES)
+
+
+class Frontier:
+    def __init__(self, site: Row, budget: int, folders: Iterable[Row], rare_language: str) -> None:
+        self.site = site
+        self.id: int = site.id
+        self.name: str = site.name
+        self.probing: bool = site.probe_left is not None
+        self.budget = budget
+        self.answered = False
+        self._rare = rare_language
+        self._room = ROOM_PER_REQUEST * budget
+        self._folders = {folder.folder: folder for folder in folders}
+        self._taken: Counter[int] = Counter()
+        self._waiting: dict[int, Link] = {}
+        # For each host, one heap for the rarer language and one for the rest. They take turns.
+        self._heaps: defaultdict[str, tuple[list[tuple[int, int, int]], ...]] = defaultdict(lambda: ([], []))
+        self._turns: Counter[tuple[str, int]] = Counter()
+        self._order = count()
+        self._by_twin_key: defaultdict[int, list[Link]] = defaultdict(list)
+        self._fetched_keys: set[int] = set()
+
+    def push(self, link: Link) -> str | None:
+        """Returns the link's host, if the link was taken in."""
+        if link.state == "new" and link.language != OTHER and link.twin_key in self._fetched_keys:
+            link.priority = Priority.URGENT
+        rare = link.language == self._rare
+        if len(self._waiting) >= self._room * (1 + rare) and link.priority > Priority.URGENT:
+            return None
+        host = server_of(link.url)
+        if link.id not in self._waiting and link.state == "new" and link.language != OTHER:
+            self._by_twin_key[link.twin_key].append(link)
+        self._waiting[link.id] = link
+        heapq.heappush(self._heaps[host][not rare], (link.priority, next(self._order), link.id))
+        return host
+
+    def note_page(self, link: Link) -> None:
+        """The page's likely twins go next."""
+        if link.language != OTHER:
+            self._fetched_keys.add(link.twin_key)
+            for twin in self._by_twin_key.pop(link.twin_key, ()):
+                if twin.id in self._waiting:
+                    self.push(twin)
+
+    def peek(self, host: str) -> Link | None:
+        """The link that should be fetched next from the host."""
+        if self.budget <= 0:
+            return None
+        choices = []
+        for side, heap in enumerate(self._heaps[host]):
+            while heap and not self._wanted(heap[0][2]):
+                self._waiting.pop(heapq.heappop(heap)[2], None)
+            if heap:
+                priority, _, link_id = heap[0]
+                tier = (priority > Priority.LISTING) + priority // Priority.REVISIT
+                choices.append((tier, self._turns[host, side], side, link_id))
+        return self._waiting[min(choices)[-1]] if choices else None
+
+    def _wanted(self, link_id: int) -> bool:
+        link = self._waiting.get(link_id)
+        if link is None:
+            return False
+        folder = self._folders.get(link.folder)
+        if link.state != "new" or link.priority == Priority.URGENT or (folder and folder.paired):
+            return True
+        if link.language == OTHER and (folder is None or folder.pages < FOREIGN_SAMPLE):
+            return self._taken[link.folder] < FOREIGN_SAMPLE
+        return self._taken[link.folder] + (folder.recent if folder else 0) < BARREN_FOLDER_PAGES
+
+    def take(self, link: Link, *, spend: bool = True) -> None:
+        del self._waiting[link.id]
+        if spend:
+            self.budget -= 1
+            self._taken[link.folder] += link.state == "new"
+            self._turns[server_of(link.url), link.language != self._rare] += 1

@@ -1,0 +1,54 @@
+"""Cleans one bucket's new alignments, and adds their sentence pairs to the corpus."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from bicrawl_lib.mining import cleaning
+from bicrawl_lib.settings import Settings
+from bicrawl_lib.store import page_pairs, rounds, sentence_pairs, sites
+from bicrawl_lib.store.database import Database, Row, unpack
+from bicrawl_lib.store.sentence_pairs import Sighting
+from bicrawl_lib.text.identify import identifier
+
+SENTENCES_AT_ONCE = 20_000
+KEPT = "kept"
+
+
+def _batches(waiting: Sequence[Row]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    size = 0
+    for page_pair in waiting:
+        batch.append(page_pair.id)
+        size += page_pair.sentences + 1
+        if size >= SENTENCES_AT_ONCE or page_pair is waiting[-1]:
+            yield batch
+            batch, size = [], 0
+
+
+def mine(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
+    pair = settings.languages
+    languages, scripts = (pair.src, pair.tgt), identifier(pair)
+    for ids in _batches(page_pairs.unmined(db, round_.crawlers, bucket)):
+        seen: dict[tuple[int, int], Sighting] = {}
+        outcomes: dict[int, Counter[str]] = {page_pair: Counter() for page_pair in ids}
+        counts: rounds.Counts = Counter()
+        for page_pair, site_id, alignment in page_pairs.alignments(db, ids):
+            for position, (src, tgt, score) in enumerate(unpack(alignment)):
+                outcome = cleaning.fault(src, tgt, languages, scripts) or (
+                    "weak" if score < settings.min_score else KEPT
+                )
+                outcomes[page_pair][outcome] += 1
+                counts[site_id, outcome] += 1
+                if outcome == KEPT:
+                    pair_id = cleaning.pair_id(src, tgt)
+                    seen.setdefault(
+                        (pair_id, page_pair), Sighting(pair_id, page_pair, site_id, position, score, src, tgt)
+                    )
+        with db.begin():
+            changes = sentence_pairs.replace_sources(db, round_.id, ids, seen.values())
+            for site_id in sorted(site_id for site_id, outcome in counts if outcome == KEPT):
+                counts[site_id, "duplicate"] = counts.pop((site_id, KEPT)) - changes[site_id, "added"]
+                if changes[site_id, "added"]:
+                    sites.update(db, site_id, dry_pages=0)
+            page_pairs.mark_mined(db, outcomes)
+            rounds.count(db, round_.id, "mine", counts + changes)

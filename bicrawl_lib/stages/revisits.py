@@ -1,0 +1,56 @@
+"""When a link is next due. Each function updates the link, and returns the hours until then."""
+
+from bicrawl_lib.store.links import Link, Priority
+
+# Under a day, so that a link crawled late one night is due early the next.
+NIGHTLY = 20.0
+DAY = 24.0
+FIRST_REVISIT = 7 * DAY - 4
+LONGEST = 90 * DAY
+LONGEST_FOR_LISTINGS = 4 * DAY - 4
+FORBIDDEN_REVISIT = 7 * DAY
+FIRST_RETRY = 1.0
+RETRY_FACTOR = 4
+LONGEST_RETRY = 30 * DAY
+# A page is gone when it answers 404 on three different days.
+NOT_FOUND_TRIES = 3
+NOT_FOUND = "HTTP 404"
+_FINAL = {"HTTP 410", "HTTP 451"}
+
+
+def after_fetch(link: Link, *, changed: bool) -> float:
+    """A page that changed is revisited twice as soon, and one that didn't, half as often."""
+    listing = link.priority == Priority.LISTING
+    if link.seed or link.sitemap or (listing and (changed or link.revisit_hours is None)):
+        hours = NIGHTLY
+    elif link.revisit_hours is None:
+        hours = FIRST_REVISIT
+    else:
+        hours = link.revisit_hours / 2 if changed else link.revisit_hours * 2
+    link.state, link.reason, link.redirect_to, link.failures = "fetched", None, None, 0
+    link.revisit_hours = max(NIGHTLY, min(hours, LONGEST_FOR_LISTINGS if listing else LONGEST))
+    return link.revisit_hours
+
+
+def after_redirect(link: Link, target_id: int) -> float:
+    link.state, link.reason, link.redirect_to, link.failures = "redirected", None, target_id, 0
+    link.etag = link.last_modified = None
+    link.priority = Priority.REVISIT
+    return NIGHTLY if link.seed else LONGEST_RETRY
+
+
+def after_skip(link: Link, reason: str) -> float:
+    link.state, link.reason, link.failures, link.priority = "skipped", reason, 0, Priority.REVISIT
+    return NIGHTLY if link.seed else FORBIDDEN_REVISIT if reason == "robots.txt" else LONGEST
+
+
+def after_failure(link: Link, reason: str) -> float:
+    missing = reason == NOT_FOUND
+    # Only 404s in a row count towards a page's end: an outage before them must not.
+    link.failures = 1 if missing and link.reason != NOT_FOUND else min(link.failures + 1, 100)
+    gone = reason in _FINAL or (missing and (link.failures >= NOT_FOUND_TRIES or link.sitemap))
+    link.state, link.reason = "gone" if gone else "failed", reason
+    link.priority = max(link.priority, Priority.NEW)
+    if link.seed or missing:
+        return NIGHTLY
+    return float(min(FIRST_RETRY * RETRY_FACTOR ** (link.failures - 1), LONGEST_RETRY))

@@ -1,0 +1,69 @@
+"""The round's tasks, as `bicrawl run` and the DAG both call them. Any of them may die, or run twice.
+
+A task on the whole home waits until no bucket is at work, and a bucket's task until the bucket is free.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from bicrawl_lib.settings import Settings
+from bicrawl_lib.stages import seeds
+from bicrawl_lib.stages.filter import filter_links
+from bicrawl_lib.stages.lexicon import learn_from_round
+from bicrawl_lib.stages.refresh import refresh
+from bicrawl_lib.stages.scope import Scope
+from bicrawl_lib.store import rounds, sites
+from bicrawl_lib.store.database import Database, Row
+
+T = TypeVar("T")
+BucketStage = Callable[[Database, Settings, Row, int], T]
+HomeStage = Callable[[Database, Settings, Row], None]
+
+
+class Outcome(NamedTuple):
+    counts: Counter[tuple[str, str]]  # by stage and outcome
+    more: bool  # whether another round would have work to do
+
+
+def add_seeds(db: Database, settings: Settings, urls: Sequence[str]) -> None:
+    """The URLs are clean ones, as `parse_seed` gives them."""
+    seeds.add(db, Scope(settings, sites.aliases(db)), urls)
+
+
+def begin(db: Database, settings: Settings, stop_at: datetime | None, *, first: bool, everything: bool) -> int:
+    """Open a round, or take up the one that was left open, and refresh and prune the link repository."""
+    with db.lock("home"):
+        round_id = rounds.begin(db, settings.crawlers, stop_at)
+        refresh(db, settings, round_id, first=first, everything=everything)
+        return round_id
+
+
+def allocate(db: Database, settings: Settings, round_id: int) -> list[int]:
+    """Run the filter. Returns the buckets that have work."""
+    with db.lock("home"):
+        return filter_links(db, settings, rounds.get(db, round_id))
+
+
+def on_bucket(db: Database, settings: Settings, stage: BucketStage[T], round_id: int, bucket: int) -> T | None:
+    with db.lock("home", shared=True), db.lock(f"bucket {bucket}"):
+        round_ = rounds.get(db, round_id)
+        return None if round_.closed else stage(db, settings, round_, bucket)
+
+
+def on_home(db: Database, settings: Settings, stage: HomeStage, round_id: int) -> None:
+    with db.lock("home"):
+        if not (round_ := rounds.get(db, round_id)).closed:
+            stage(db, settings, round_)
+
+
+def close(db: Database, settings: Settings, round_id: int) -> Outcome:
+    with db.lock("home"):
+        if not (round_ := rounds.get(db, round_id)).closed:
+            with db.begin():
+                learn_from_round(db, settings, round_id)
+                rounds.close(db, round_id)
+        counts = rounds.totals(db, round_id)
+        # A round that did nothing at all would be followed by another just like it.
+        return Outcome(counts, bool(counts and sites.busy_buckets(db, settings.crawlers, settings.max_distance)))

@@ -1,0 +1,110 @@
+"""One site's stored pages, as the detector sees them."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from bicrawl_lib.mining import inpage
+from bicrawl_lib.mining.content import Content, Prose, learn_boilerplate
+from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.mining.similarity import Sketcher
+from bicrawl_lib.stages.reading import NEEDS_RENDERING
+from bicrawl_lib.stages.scope import Scope
+from bicrawl_lib.store import pages, sites
+from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.text.identify import identifier
+from bicrawl_lib.text.words import chinese_script
+
+PAGES_AT_ONCE = 200
+BOILERPLATE_SAMPLE = 300
+# A site's boilerplate is learned again when this share of its pages has changed.
+RELEARN_SHARE = 0.05
+# A short text under this many different names is a "not found", login or challenge page.
+PLACEHOLDER_COPIES = 4
+PLACEHOLDER_LETTERS = 600
+# Letters of prose kept in memory between describing pages and aligning them.
+CACHED_LETTERS = 20_000_000
+
+T = TypeVar("T")
+
+
+def chunks(items: Sequence[T], size: int = PAGES_AT_ONCE) -> Iterator[Sequence[T]]:
+    return (items[at : at + size] for at in range(0, len(items), size))
+
+
+@dataclass(slots=True)
+class StoredPage:
+    id: int
+    url: str
+    twin_key: int
+    text_hash: int
+    unusable: str | None
+    changed: bool
+    vanished: bool
+    language: str | None
+    script: str | None
+    length: int | None
+    body_hash: int | None
+    mixed: bool
+
+
+class SitePages:
+    def __init__(self, db: Database, scope: Scope, site: Row, lexicon: Lexicon) -> None:
+        self.db, self.scope, self.site, self.lexicon, self.pair = db, scope, site, lexicon, lexicon.pair
+        self.all = {row.id: StoredPage(*row) for row in pages.of_site(db, site.id)}
+        self.changed = [page for page in self.all.values() if page.changed]
+        self._boilerplate = set(site.boilerplate)
+        self._cache: dict[int, Prose] = {}
+        self._cached_letters = 0
+
+    def prose(self, ids: Collection[int]) -> dict[int, Prose]:
+        found = {page_id: self._cache[page_id] for page_id in ids if page_id in self._cache}
+        missing = [page_id for page_id in ids if page_id not in found]
+        for page_id, stored in pages.contents(self.db, missing) if missing else ():
+            found[page_id] = Prose(Content(**stored), self._boilerplate, self.pair)
+            if self._cached_letters < CACHED_LETTERS:
+                self._cached_letters += sum(map(len, stored["texts"])) + 100 * len(stored["texts"])
+                self._cache[page_id] = found[page_id]
+        return found
+
+    def describe(self, sketcher: Sketcher) -> None:
+        """Work out and store the language and the terms of each changed page."""
+        if len(self.changed) >= RELEARN_SHARE * len(self.all):
+            # Ids are hashes, so the first are a fair sample, and much the same one each time.
+            sample = [page.id for page in self.all.values() if not page.unusable][:BOILERPLATE_SAMPLE]
+            self._boilerplate = learn_boilerplate(Content(**stored) for _, stored in pages.contents(self.db, sample))
+            sites.update(self.db, self.site.id, boilerplate=sorted(self._boilerplate))
+        for chunk in chunks(self.changed):
+            ids = [page.id for page in chunk]
+            texts, facts, terms = self.prose(ids), pages.titles_and_dates(self.db, ids), []
+            for page in chunk:
+                self._identify(page, texts[page.id])
+                if page.language in (self.pair.src, self.pair.tgt):
+                    terms.append(
+                        (page.id, self.site.id, *sketcher.sketch(texts[page.id], page.language, *facts[page.id]))
+                    )
+            columns = ("id", "language", "script", "length", "body_hash", "mixed")
+            with self.db.begin():
+                pages.update(self.db, [{name: getattr(page, name) for name in columns} for page in chunk])
+                pages.save_terms(self.db, terms)
+
+    def _identify(self, page: StoredPage, prose: Prose) -> None:
+        page.language = None if page.unusable else prose.language(self.scope.naming.read(page.url).language)
+        page.length, page.body_hash = prose.letters.total(), prose.body_hash
+        page.script = chinese_script("".join(p.text for p in prose.body[:100])) if page.language == "zh" else None
+        ours = page.language in (self.pair.src, self.pair.tgt)
+        page.mixed = ours and inpage.halves(prose, identifier(self.pair)) is not None
+
+    def absent(self) -> set[int]:
+        """The pages whose real text is out of reach: gone, or replaced by a notice that stands in for any page."""
+        short = {(p.text_hash, p.twin_key) for p in self.all.values() if (p.length or 0) < PLACEHOLDER_LETTERS}
+        copies = Counter(text_hash for text_hash, _ in short)
+        return {
+            page.id
+            for page in self.all.values()
+            if page.vanished
+            or page.unusable == NEEDS_RENDERING
+            or copies[page.text_hash] >= PLACEHOLDER_COPIES
+            or (page.text_hash == self.site.catch_all and (page.length or 0) < PLACEHOLDER_LETTERS)
+        }

@@ -1,0 +1,178 @@
+"""The PostgreSQL inside a home: installed once, on a private socket, and stopped when its last user leaves."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.store import watcher
+
+# A data folder opens only under the major version that made it.
+MAJOR_VERSION = 17
+ROLE = "bicrawl"
+# Recovery after a crash replays up to max_wal_size.
+START_SECONDS = 300
+SERVER_SETTINGS = {
+    "listen_addresses": "",
+    "shared_buffers": "256MB",
+    "work_mem": "32MB",
+    "max_wal_size": "2GB",
+    "max_connections": "200",
+    "random_page_cost": "1.1",
+    "wal_init_zero": "off",
+    "log_checkpoints": "off",
+    "log_min_error_statement": "panic",  # a statement would put crawled text in the log
+}
+
+
+def programs() -> Path:
+    """The folder of PostgreSQL's programs. The first call on a machine installs them from conda-forge."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bicrawl"
+    prefix = cache / f"postgresql-{MAJOR_VERSION}"
+    complete = prefix / "complete"
+    if not complete.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with (cache / "install.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not complete.exists():
+                _install(prefix)
+                complete.touch()
+    return prefix / "bin"
+
+
+def _install(prefix: Path) -> None:
+    print(f"Installing PostgreSQL {MAJOR_VERSION} into {prefix} (once, about 40 MB)", file=sys.stderr)
+    shutil.rmtree(prefix, ignore_errors=True)
+    # In a process of its own: rattler leaves threads behind, and crawlers are forked from this one.
+    script = (
+        "import asyncio, os, sys, rattler\n"
+        "async def main():\n"
+        "    found = rattler.VirtualPackage.detect()\n"
+        "    records = await rattler.solve(['conda-forge'], [sys.argv[1]], virtual_packages=found)\n"
+        "    await rattler.install(records, sys.argv[2], show_progress=False)\n"
+        "asyncio.run(main())\n"
+        "os._exit(0)"
+    )
+    command = [sys.executable, "-c", script, f"postgresql {MAJOR_VERSION}.*", str(prefix)]
+    _check(command, "Could not install PostgreSQL from conda-forge", "Check the network, or use --database URL.")
+
+
+def _check(command: list[str], failure: str, advice: str) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, cwd="/")
+    if done.returncode:
+        raise BicrawlError(f"{failure}: {_last_line(done.stderr)}. {advice}")
+
+
+def _last_line(text: str) -> str:
+    lines = text.strip().splitlines() or ["no message"]
+    errors = [line for line in lines if re.search("FATAL|PANIC|[Ee]rror|failed", line)]
+    return (errors or lines)[-1].strip().rstrip(".")
+
+
+def _as_ordinary_user(program: str) -> list[str]:
+    """PostgreSQL refuses to run as root. In a user namespace it has another uid, yet keeps root's folders."""
+    path = str(programs() / program)
+    if os.geteuid():
+        return [path]
+    unshare = ["unshare", "--user", "--map-user=1", "--map-group=1"]
+    advice = "Run bicrawl as an ordinary user (in Docker: --user), or use --database URL."
+    _check(["env", *unshare, "true"], "PostgreSQL can't run as root here", advice)
+    return [*unshare, path]
+
+
+def _socket_folder(folder: Path) -> Path:
+    # A socket's path stops at about 100 bytes, and lists of hosts and URLs give meaning to some signs.
+    if re.fullmatch(r"[\w/.-]{1,85}", str(folder), re.ASCII):
+        return folder
+    short = Path("/tmp", f"bicrawl-{os.geteuid()}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}")
+    short.mkdir(mode=0o700, exist_ok=True)
+    facts = short.lstat()
+    if facts.st_uid != os.geteuid() or facts.st_mode & 0o077:
+        raise BicrawlError(f"{short} should be private to you, but is not. Remove it and try again.")
+    return short
+
+
+def _create(data: Path) -> None:
+    unfinished = data.with_name("data.new")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    options = ["-E", "UTF8", "--locale-provider=builtin", "--locale=C", "--builtin-locale=C.UTF-8", "--no-sync"]
+    command = [*_as_ordinary_user("initdb"), "-D", str(unfinished), "-U", ROLE, "-A", "trust", *options]
+    _check(command, "Could not create the home's database", "Is there room on the disk?")
+    unfinished.rename(data)
+
+
+def _watched(folder: Path) -> bool:
+    with (folder / watcher.WATCHER_LOCK).open("a") as lock:
+        return not watcher.try_lock(lock)
+
+
+def _start(folder: Path, sockets: Path, log: Path) -> subprocess.Popen[bytes]:
+    if not (folder / "data").exists():
+        _create(folder / "data")
+    server = [*_as_ordinary_user("postgres"), "-D", str(folder / "data"), "-k", str(sockets), "-p", "5432"]
+    server += [f"--{name}={value}" for name, value in SERVER_SETTINGS.items()]
+    log.parent.mkdir(exist_ok=True)
+    with log.open("ab") as out:
+        command = [sys.executable, "-I", watcher.__file__, str(folder), *server]
+        return subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=out, stderr=out, start_new_session=True, cwd="/"
+        )
+
+
+def _await_server(folder: Path, sockets: Path, url: str, log: Path) -> subprocess.Popen[bytes] | None:
+    """Start the server unless it runs. Returns the watcher, if this call started one."""
+    with (folder / "start.lock").open("a") as starting:
+        fcntl.flock(starting, fcntl.LOCK_EX)
+        started = None if _watched(folder) else _start(folder, sockets, log)
+        from psycopg import pq  # imported while the server starts
+
+        deadline = time.monotonic() + START_SECONDS
+        while not (_watched(folder) and pq.PGconn.ping(url.encode()) == pq.Ping.OK):
+            if started is None and not _watched(folder):
+                started = _start(folder, sockets, log)
+            if time.monotonic() > deadline or (started and started.poll() is not None):
+                cause = _last_line(log.read_text(errors="replace")[-4000:])
+                raise BicrawlError(f"The home's PostgreSQL did not start: {cause}. See {log}.")
+            time.sleep(0.01)
+        return started
+
+
+def _stop(folder: Path) -> None:
+    with suppress(ProcessLookupError, ValueError), (folder / watcher.WATCHER_LOCK).open() as lock:
+        if not watcher.try_lock(lock):
+            os.kill(int(lock.read()), signal.SIGTERM)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+
+
+@contextmanager
+def serving(home: Path) -> Iterator[str]:
+    """Keep the home's server running, and yield its URL. The last user to leave waits until it has stopped."""
+    folder = home.resolve() / "postgres"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    sockets = _socket_folder(folder)
+    url = f"postgresql://{ROLE}@/postgres?host={quote(str(sockets))}&port=5432"
+    started = None
+    with (folder / watcher.USERS_LOCK).open("a") as users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        try:
+            started = _await_server(folder, sockets, url, folder.parent / "logs/postgres.log")
+            yield url
+        finally:
+            if watcher.try_lock(users):
+                _stop(folder)
+                if started:
+                    started.wait()
+                if sockets != folder:
+                    shutil.rmtree(sockets, ignore_errors=True)
+            else:
+                fcntl.flock(users, fcntl.LOCK_SH)  # the watcher may have won the lock, and be stopping it

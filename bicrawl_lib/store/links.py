@@ -1,0 +1,263 @@
+"""The link repository: each URL with its state, its crawl time and when it is next due."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from typing import Any
+
+from bicrawl_lib.store.database import Database, Row, as_json
+
+
+class Priority(IntEnum):
+    """Lowest first. A link adds its place in its folder, so that folders take turns."""
+
+    URGENT = 0  # a seed, a redirect's target, or the likely twin of a stored page
+    LISTING = 1  # fetched before, and where new links turn up
+    PROMISING = 100  # its text is in the rarer language, or speaks of translations
+    NEW = 200
+    REVISIT = 1_000_000
+    FOREIGN = 2_000_000  # in a third language, or found on a page that is
+
+
+@dataclass(slots=True)
+class Link:
+    id: int
+    site_id: int
+    url: str
+    language: str | None
+    priority: int
+    folder: int
+    twin_key: int
+    found_on: int | None = None
+    seed: bool = False
+    sitemap: bool = False
+    state: str = "new"
+    reason: str | None = None
+    redirect_to: int | None = None
+    revisit_hours: float | None = None
+    failures: int = 0
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+_COLUMNS = ", ".join(field.name for field in fields(Link))
+_GIVEN = "json_populate_recordset(NULL::links, %(rows)s) n"
+# After this many failures in a row a link waits out its back-off; before, the next run tries it at once.
+QUICK_RETRIES = 3
+
+
+def _rows(links: Iterable[Link]) -> str:
+    # In one order, or concurrent batches deadlock.
+    return as_json(sorted({link.id: link for link in links}.values(), key=lambda link: link.id))
+
+
+def add(db: Database, links: Collection[Link]) -> set[int]:
+    """Returns the ids of those that were not there yet."""
+    sql = f"INSERT INTO links ({_COLUMNS}) SELECT {_COLUMNS} FROM {_GIVEN} ON CONFLICT DO NOTHING RETURNING id"
+    return set(db.column(sql, rows=_rows(links))) if links else set()
+
+
+def add_seeds(db: Database, links: Collection[Link]) -> set[int]:
+    """Make these links seeds. Returns the ids of the sites that got a seed which they didn't have."""
+    rows = _rows(links)
+    sql = f"SELECT n.site_id FROM {_GIVEN} WHERE NOT EXISTS (SELECT FROM links l WHERE l.id = n.id AND l.seed)"
+    seeded = set(db.column(sql, rows=rows))
+    db.execute(
+        f"""INSERT INTO links AS old ({_COLUMNS}) SELECT {_COLUMNS} FROM {_GIVEN}
+            ON CONFLICT (id) DO UPDATE
+            SET seed = true, found_on = excluded.found_on, priority = excluded.priority, due_at = now(),
+                etag = NULL, last_modified = NULL,
+                url = CASE old.state WHEN 'fetched' THEN old.url ELSE excluded.url END
+            WHERE NOT old.seed OR (excluded.found_on IS NULL AND old.state NOT IN ('fetched', 'redirected'))""",
+        rows=rows,
+    )
+    if seeded:
+        db.execute("UPDATE home SET seeded_at = now()")
+    return seeded
+
+
+def respell(db: Database, links: Collection[Link]) -> None:
+    """Give a link that has never been fetched another chance under a new spelling, such as with www."""
+    if links:
+        db.execute(
+            f"""UPDATE links l SET url = n.url FROM {_GIVEN}
+                WHERE l.id = n.id AND l.failures > 0 AND l.revisit_hours IS NULL AND l.url <> n.url""",
+            rows=_rows(links),
+        )
+
+
+def seed_urls(db: Database) -> list[str]:
+    """The seeds that a person gave, without those that they redirect to."""
+    return db.column("SELECT url FROM links WHERE seed AND found_on IS NULL")
+
+
+def due(db: Database, limits: dict[int, int], seeds_only: Collection[int]) -> list[Link]:
+    """For each site id, up to its limit of due links."""
+    rows = db.rows(
+        f"""SELECT l.* FROM unnest(%(sites)s::integer[], %(limits)s::integer[]) AS s(id, most), LATERAL (
+                SELECT {_COLUMNS} FROM links WHERE site_id = s.id AND due_at <= now()
+                  AND (seed OR s.id NOT IN (SELECT unnest(%(seeds_only)s::integer[])))
+                ORDER BY priority, id LIMIT s.most) l""",
+        sites=list(limits),
+        limits=list(limits.values()),
+        seeds_only=list(seeds_only),
+    )
+    return [Link(*row) for row in rows]
+
+
+def record(db: Database, visits: Sequence[tuple[Link, float]]) -> None:
+    """Save what became of each link, and in how many hours it is due again."""
+    outcome = (
+        "url",
+        "priority",
+        "state",
+        "reason",
+        "redirect_to",
+        "revisit_hours",
+        "failures",
+        "etag",
+        "last_modified",
+    )
+    if visits:
+        db.execute(
+            f"""UPDATE links l SET {", ".join(f"{name} = (n.link).{name}" for name in outcome)},
+                       crawled_at = now(), due_at = now() + n.hours * interval '1 hour'
+                FROM json_to_recordset(%(rows)s) AS n(link links, hours float) WHERE l.id = (n.link).id""",
+            rows=as_json(list({link.id: {"link": link, "hours": hours} for link, hours in visits}.values())),
+        )
+
+
+def note_changes(db: Database, changes: Sequence[dict[str, object]]) -> list[Link]:
+    """Make due the links whose sitemap date (`crawled_at`, beside `id`) is later than their crawl time."""
+    sql = f"""UPDATE links l SET due_at = now(), priority = {Priority.PROMISING} FROM {_GIVEN}
+              WHERE l.id = n.id AND l.state = 'fetched' AND l.due_at > now()
+                AND n.crawled_at > l.crawled_at AND n.crawled_at <= now()
+              RETURNING {", ".join(f"l.{field.name}" for field in fields(Link))}"""
+    return [Link(*row) for row in db.rows(sql, rows=as_json(changes))] if changes else []
+
+
+def _put_off(db: Database, site_id: int, hours: float, reason: str, where: str, **parameters: object) -> int:
+    """Postpone a site's due links."""
+    return db.execute(
+        f"""UPDATE links SET due_at = now() + %(hours)s * interval '1 hour', reason = %(reason)s
+            WHERE site_id = %(site)s AND due_at <= now() AND {where}""",
+        site=site_id,
+        hours=hours,
+        reason=reason,
+        **parameters,
+    )
+
+
+def put_off_unpromising(db: Database, site_id: int, hours: float, reason: str, folders: Sequence[int]) -> int:
+    """Postpone the never-fetched links of these folders, except likely twins."""
+    where = f"state = 'new' AND priority > {Priority.URGENT} AND folder = ANY(%(folders)s::bigint[])"
+    return _put_off(db, site_id, hours, reason, where, folders=folders)
+
+
+def put_off_site(db: Database, site_id: int, hours: float, reason: str, *, only_new: bool = False) -> int:
+    return _put_off(db, site_id, hours, reason, "state = 'new' AND NOT seed" if only_new else "true")
+
+
+def put_off_host(db: Database, site_id: int, host: str, hours: float, reason: str, *, retry: bool) -> int:
+    """Postpone a host's due links. With `retry`, the next run tries them however soon it comes."""
+    where = "regexp_replace(split_part(url, '/', 3), '^www\\.|:\\d+$', '', 'g') = %(host)s"
+    if retry:
+        sql = f"UPDATE links SET failures = 1 WHERE site_id = %(site)s AND due_at <= now() AND failures = 0 AND {where}"
+        db.execute(sql, site=site_id, host=host)
+    return _put_off(db, site_id, hours, reason, where, host=host)
+
+
+def hurry_twins(db: Database, site_id: int, twin_keys: Sequence[int], ids: Sequence[int]) -> None:
+    """Put first the unfetched links that are probably translations of stored pages."""
+    db.execute(
+        f"""UPDATE links SET priority = {Priority.URGENT}, due_at = now()
+            WHERE site_id = %(site)s AND state = 'new' AND failures = 0 AND priority > {Priority.URGENT}
+              AND (twin_key = ANY(%(keys)s::bigint[]) AND language IS DISTINCT FROM 'other'
+                   OR id = ANY(%(ids)s::bigint[]))""",
+        site=site_id,
+        keys=list(twin_keys),
+        ids=list(ids),
+    )
+
+
+def retry_failed(db: Database) -> None:
+    db.execute(
+        f"""UPDATE links SET due_at = now()
+            WHERE failures > 0 AND due_at > now() AND state <> 'gone' AND reason IS DISTINCT FROM 'HTTP 404'
+              AND (failures <= {QUICK_RETRIES} OR seed OR reason = 'needs rendering')"""
+    )
+
+
+def make_all_due(db: Database) -> None:
+    db.execute("UPDATE links SET due_at = now() WHERE due_at > now() AND (state <> 'new' OR failures > 0)")
+
+
+def outlook(db: Database, site_id: int) -> Row:
+    """Whether the site has `due` links, how many are `failing` for now, and the languages expected of those."""
+    return db.rows(
+        f"""SELECT EXISTS (SELECT FROM links WHERE site_id = %(site)s AND due_at <= now()) AS due,
+                   count(*) AS failing, coalesce(array_agg(DISTINCT language), '{{}}') AS failing_languages
+            FROM links WHERE site_id = %(site)s AND failures BETWEEN 1 AND {QUICK_RETRIES} AND NOT sitemap
+              AND state <> 'gone' AND reason IS DISTINCT FROM 'HTTP 404'""",
+        site=site_id,
+    )[0]
+
+
+def commonest_trouble(db: Database, site_id: int) -> str | None:
+    sql = """SELECT coalesce(reason, 'it redirects elsewhere') FROM links
+             WHERE site_id = %(site)s AND NOT sitemap AND (reason IS NOT NULL OR state = 'redirected')
+             GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1"""
+    return db.value(sql, site=site_id)  # type: ignore[no-any-return]
+
+
+def prune_dead(db: Database) -> Sequence[Row]:
+    """Delete the links that are gone; their pages stay, marked as vanished. Returns (site id, count) rows."""
+    return db.rows(
+        """WITH dead AS (DELETE FROM links WHERE failures > 0 AND state = 'gone' AND NOT seed RETURNING id, site_id),
+                marked AS (UPDATE pages SET vanished = true WHERE id IN (SELECT id FROM dead))
+           SELECT site_id, count(*) FROM dead GROUP BY 1"""
+    )
+
+
+def prune_blacklisted(db: Database) -> Sequence[Row]:
+    """Delete the links of newly blacklisted sites, except seeds. Returns (site id, count) rows."""
+    return db.rows(
+        """WITH pruned AS (DELETE FROM links WHERE site_id = ANY(%(sites)s) AND NOT seed RETURNING site_id)
+           SELECT site_id, count(*) FROM pruned GROUP BY 1""",
+        sites=db.column("UPDATE blacklist SET pruned = true WHERE NOT pruned RETURNING site_id"),
+    )
+
+
+def filter_rules(db: Database) -> str | None:
+    return db.value("SELECT filter_rules FROM home")  # type: ignore[no-any-return]
+
+
+def set_filter_rules(db: Database, rules: str) -> None:
+    db.execute("UPDATE home SET filter_rules = %(rules)s", rules=rules)
+
+
+def scan(db: Database, site_names: Sequence[str] | None) -> Iterator[list[tuple[Any, ...]]]:
+    """Batches of (id, site id, site, URL): the links of these sites or of all, except seeds and sitemaps."""
+    sql = """SELECT l.id, s.id, s.name, l.url FROM links l JOIN sites s ON s.id = l.site_id
+             WHERE NOT seed AND NOT sitemap AND (%(names)s::text[] IS NULL OR s.name = ANY(%(names)s::text[]))"""
+    return db.batches(sql, 20_000, names=site_names)
+
+
+def delete(db: Database, ids: Sequence[int]) -> None:
+    if ids:
+        db.execute("DELETE FROM links WHERE id = ANY(%(ids)s::bigint[])", ids=list(ids))
+
+
+def backlog(db: Database) -> Row:
+    """How many links are `due` on the sites that passed their probe, and on the `largest` of them."""
+    return db.rows(
+        """SELECT coalesce(sum(n), 0)::bigint AS due, coalesce(max(n), 0) AS largest FROM sites s, LATERAL (
+               SELECT count(*) AS n FROM links WHERE site_id = s.id AND due_at <= now()) l
+           WHERE verdict = 'bilingual'"""
+    )[0]
+
+
+def fetch_anew(db: Database, site_ids: Collection[int]) -> None:
+    """Make the sites' links due, without validators: a 304 would not bring their links back."""
+    sql = "UPDATE links SET due_at = now(), etag = NULL, last_modified = NULL WHERE site_id = ANY(%(sites)s)"
+    db.execute(sql, sites=list(site_ids))

@@ -1,0 +1,77 @@
+"""What pages point to beyond the crawl of their own site: their declared translations, and other sites."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from bicrawl_lib.store.database import Database, Row, as_json
+
+# A language switch that this many pages share leads to a front page, not to their translation.
+MOST_PAGES_PER_SWITCH = 3
+# Enough to see whether another domain points back.
+FOREIGN_TWINS = 3
+
+
+@dataclass(slots=True)
+class Alternate:
+    link_id: int
+    twin_id: int
+    site_id: int
+    evidence: str
+    foreign_url: str | None = None
+
+
+def save_alternates(db: Database, alternates: Collection[Alternate]) -> None:
+    """A stored page that gains an alternate is looked at again."""
+    if alternates:
+        db.execute(
+            """WITH added AS (INSERT INTO alternates SELECT * FROM json_populate_recordset(NULL::alternates, %(rows)s)
+                              ON CONFLICT DO NOTHING RETURNING link_id)
+               UPDATE pages SET changed = true WHERE id IN (SELECT link_id FROM added) AND NOT changed""",
+            rows=as_json(list(alternates)),
+        )
+
+
+def alternates(db: Database, site_id: int) -> Sequence[Row]:
+    """(page id, twin's id, evidence), with a redirect at either end followed."""
+    return db.rows(
+        f"""SELECT coalesce(a.redirect_to, link_id), coalesce(b.redirect_to, twin_id), evidence
+            FROM (SELECT *, count(*) OVER (PARTITION BY twin_id, evidence) AS sharing FROM alternates
+                  WHERE site_id = %(site)s) declared
+            LEFT JOIN links a ON a.id = link_id LEFT JOIN links b ON b.id = twin_id
+            WHERE sharing <= {MOST_PAGES_PER_SWITCH} OR evidence <> 'language switch'""",
+        site=site_id,
+    )
+
+
+def save_outlinks(db: Database, rows: Sequence[tuple[int, list[str], bool]]) -> None:
+    """Rows of (link id, URLs, whether they may be followed already)."""
+    db.replace("outlinks", ("bigint", "text[]", "boolean"), rows)
+
+
+def release_outlinks(db: Database, page_ids: Collection[int]) -> None:
+    db.execute("UPDATE outlinks SET ready = true WHERE id = ANY(%(ids)s::bigint[])", ids=list(page_ids))
+
+
+def take_outlinks(db: Database, max_distance: int, limit: int) -> Sequence[Row]:
+    """Remove and return (link id, its URL, its site's distance, URLs) rows that are ready and may go further."""
+    return db.rows(
+        """DELETE FROM outlinks o USING (
+               SELECT o.id, l.url, s.distance FROM outlinks o JOIN links l USING (id) JOIN sites s ON s.id = l.site_id
+               WHERE ready AND s.distance < %(max_distance)s ORDER BY o.id LIMIT %(limit)s) taken
+           WHERE o.id = taken.id RETURNING o.id, taken.url, taken.distance, o.urls""",
+        max_distance=max_distance,
+        limit=limit,
+    )
+
+
+def unseen_foreign_twins(db: Database, max_distance: int) -> Sequence[Row]:
+    """Like `take_outlinks`, for the translations that pages declare on other sites: a few for each site."""
+    return db.rows(
+        f"""SELECT id, url, distance, ARRAY[foreign_url] FROM (
+                SELECT p.id, p.url, distance, foreign_url, twin_id,
+                       row_number() OVER (PARTITION BY s.id, split_part(foreign_url, '/', 3) ORDER BY p.id) AS place
+                FROM alternates a JOIN pages p ON p.id = link_id JOIN sites s ON s.id = p.site_id
+                WHERE foreign_url IS NOT NULL AND distance < %(max_distance)s) twins
+            WHERE place <= {FOREIGN_TWINS} AND NOT EXISTS (SELECT FROM pages WHERE id = twin_id)""",
+        max_distance=max_distance,
+    )

@@ -1,0 +1,70 @@
+"""Rounds, and what each of their stages kept and dropped."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+
+from bicrawl_lib.store.database import Database, Row, as_json
+
+NO_SITE = 0
+# How often each outcome befell each site, by (site id, outcome).
+Counts = Counter[tuple[int, str]]
+
+
+def begin(db: Database, crawlers: int, stop_at: datetime | None) -> int:
+    """Open a round, or carry on with the one that was left open."""
+    carried_on = db.value("UPDATE rounds SET stop_at = %(stop)s WHERE closed_at IS NULL RETURNING id", stop=stop_at)
+    return int(
+        carried_on
+        or db.value(
+            """INSERT INTO rounds (id, crawlers, stop_at)
+               SELECT coalesce(max(id), 0) + 1, %(crawlers)s, %(stop)s FROM rounds RETURNING id""",
+            crawlers=crawlers,
+            stop=stop_at,
+        )
+    )
+
+
+def get(db: Database, round_id: int) -> Row:
+    return db.rows(
+        """SELECT id, crawlers, closed_at IS NOT NULL AS closed,
+                  extract(epoch FROM stop_at - now())::float AS seconds_left,
+                  (SELECT extract(epoch FROM now() - seeded_at)::float FROM home) AS seconds_since_seeding
+           FROM rounds WHERE id = %(id)s""",
+        id=round_id,
+    )[0]
+
+
+def close(db: Database, round_id: int) -> None:
+    db.execute("UPDATE rounds SET closed_at = now() WHERE id = %(id)s AND closed_at IS NULL", id=round_id)
+
+
+def count(db: Database, round_id: int, stage: str, counts: Mapping[tuple[int, str], int]) -> None:
+    rows = [{"site_id": site, "outcome": outcome, "count": n} for (site, outcome), n in sorted(counts.items()) if n]
+    if rows:
+        db.execute(
+            """INSERT INTO stage_counts AS old
+               SELECT %(round)s, site_id, %(stage)s, outcome, count
+               FROM json_populate_recordset(NULL::stage_counts, %(rows)s)
+               ON CONFLICT (round_id, site_id, stage, outcome) DO UPDATE SET count = old.count + excluded.count""",
+            round=round_id,
+            stage=stage,
+            rows=as_json(rows),
+        )
+
+
+def totals(db: Database, first_round: int) -> Counter[tuple[str, str]]:
+    """The counts from one round on, by (stage, outcome)."""
+    sql = "SELECT stage, outcome, sum(count)::bigint FROM stage_counts WHERE round_id >= %(id)s GROUP BY 1, 2"
+    return Counter({(stage, outcome): n for stage, outcome, n in db.rows(sql, id=first_round)})
+
+
+def silence(db: Database, first_round: int) -> bool:
+    """Whether, from one round on, seeds' sites or bilingual ones were asked, and no site at all answered."""
+    return bool(
+        db.value(
+            """SELECT bool_and(down) AND bool_or(distance = 0 OR probe_limit IS NULL) FROM sites
+               WHERE crawled_at >= (SELECT started_at FROM rounds WHERE id = %(id)s)""",
+            id=first_round,
+        )
+    )

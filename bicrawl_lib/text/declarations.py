@@ -1,0 +1,110 @@
+"""What a page declares about itself: its date, its licence, its wishes towards crawlers, and who translated it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import date
+from functools import cache
+
+from bicrawl_lib.text import cldr
+from bicrawl_lib.text.html import Document
+from bicrawl_lib.text.languages import Pair
+
+DATE_FIELDS = ("article:published_time", "dc.date", "dcterms.created", "date", "pubdate", "publishdate", "time")
+# A byline is short; a longer block that names a date is prose.
+MAX_DATELINE = 60
+_YEAR = re.compile(r"(?<!\d)(?:19|20|១៩|២០)\d\d(?!\d)")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
+_DAY = re.compile(r"(?<![\d:])\d\d?(?![\d:])")
+
+_CREATIVE_COMMONS = re.compile(r"creativecommons\.org/(?:licenses/([a-z-]+)|publicdomain/(zero))/(\d\.\d)")
+_NO_MINING = frozenset(("noindex", "noarchive", "none", "noai"))
+_NO_FOLLOWING = frozenset(("nofollow", "none"))
+_AGENT = re.compile(r"\s*([\w-]+)\s*:(.*)")
+_VALUED_RULES = ("max-", "unavailable_after")
+
+# Widgets and plug-ins that serve machine translation, by what they leave in a page.
+_TRANSLATORS = {
+    "x-mtfrom": b"-x-mtfrom-",
+    "Google Translate": b"translate_a/element.js",
+    "GTranslate": b"gtranslate",
+    "Weglot": b"cdn.weglot.com",
+    "ConveyThis": b"conveythis",
+    "Linguise": b"linguise",
+    "Transposh": b"plugins/transposh",
+    "Microsoft Translator": b"microsofttranslator.com/ajax",
+    "translate.js": b"translate.zvo.cn",
+}
+
+
+@cache
+def _months(pair: Pair) -> dict[str, int]:
+    names = {
+        name.lower().rstrip("."): month
+        for language in (pair.src, pair.tgt)
+        for month, name in cldr.month_names(language)
+    }
+    return {name: month for name, month in names.items() if not name[0].isdigit()}
+
+
+def date_in(text: str, pair: Pair) -> date | None:
+    """The date in a short text. One such as 01/02/2024 can be read two ways, and gives None."""
+    year = _YEAR.search(text) if len(text) <= MAX_DATELINE else None
+    if year:
+        with suppress(ValueError):
+            if found := _YEAR_FIRST.search(text):
+                return date(*map(int, found.groups()))
+            lower = text.lower()
+            month = next((month for name, month in _months(pair).items() if name in lower), None)
+            if month and (day := _DAY.search(text)):
+                return date(int(year[0]), month, int(day[0]))
+    return None
+
+
+def is_dateline(text: str, pair: Pair) -> bool:
+    """Whether a block is a date with at most a label, such as "Posted 7 March 2025"."""
+    return (
+        len(text) <= MAX_DATELINE
+        and text[-1] not in ".。។!?"
+        and _YEAR.search(text) is not None
+        and (len(text.split()) <= 5 and len(text.encode()) <= MAX_DATELINE and date_in(text, pair) is not None)
+    )
+
+
+def published(document: Document, pair: Pair) -> date | None:
+    fields = (document.meta[name] for name in DATE_FIELDS if name in document.meta)
+    texts = (*fields, *(block.text for block in document.blocks[:200]))
+    return next(filter(None, (date_in(text, pair) for text in texts)), None)
+
+
+def licence(document: Document, urls: Iterable[str]) -> str | None:
+    """An SPDX name for a Creative Commons licence that the page links to; else what it marks as its licence."""
+    declared = document.meta.get("license") or document.meta.get("dcterms.license", "")
+    for url in (declared, *urls):
+        if "creativecommons" in url and (found := _CREATIVE_COMMONS.search(url)):
+            return f"CC0-{found[3]}" if found[2] else f"CC-{found[1].upper()}-{found[3]}"
+    return " ".join(declared.split())[:200] or None
+
+
+def wishes(document: Document, headers: Mapping[str, str]) -> tuple[bool, str | None]:
+    """Whether its links may be followed, and the rule, if any, that forbids mining its text."""
+    rules = f"{document.meta.get('robots', '')} {document.meta.get('bicrawl', '')}".replace(",", " ").lower().split()
+    # Repeated headers arrive joined by commas, so a rule after another crawler's may well be meant for all.
+    for rule in headers.get("x-robots-tag", "").lower().split(","):
+        named = _AGENT.match(rule)
+        if named is None:
+            rules += rule.split()
+        elif named[1] == "bicrawl" or named[1].startswith(_VALUED_RULES):
+            rules += named[2].split()
+    reserved = "1" in (headers.get("tdm-reservation", "").strip(), document.meta.get("tdm-reservation", "").strip())
+    refusal = "tdm-reservation" if reserved else min(_NO_MINING.intersection(rules), default=None)
+    return _NO_FOLLOWING.isdisjoint(rules), refusal
+
+
+def machine_translator(document: Document, html: bytes) -> str | None:
+    """The mark of machine translation that a page carries. Prose that merely names a product is no mark."""
+    markup = " ".join([*document.scripts, *document.meta.values()]).lower().encode()
+    found = next((name for name, mark in _TRANSLATORS.items() if mark in markup), None)
+    if not found and document.scripts and b"new google.translate.TranslateElement" in html:
+        return "Google Translate"
+    return found or ("x-mtfrom" if b"-x-mtfrom-" in html and re.search(rb"lang=.?[\w-]+-x-mtfrom-", html) else None)

@@ -1,0 +1,189 @@
+"""Real parts for the tests: a PostgreSQL server, a web on loopback, and a home to crawl it into."""
+
+import os
+import subprocess
+import sys
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import psycopg
+import pytest
+from server import Web
+
+from bicrawl_lib import settings as setup
+from bicrawl_lib.home import open_home
+from bicrawl_lib.sample import web as sample
+from bicrawl_lib.stages import round as tasks
+from bicrawl_lib.stages.blacklist import update_blacklist
+from bicrawl_lib.stages.crawl import crawl
+from bicrawl_lib.stages.detect import detect
+from bicrawl_lib.stages.extract import extract_links
+from bicrawl_lib.stages.mine import mine
+from bicrawl_lib.store import embedded
+
+BICRAWL = [sys.executable, "-m", "bicrawl_lib"]
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+def needs(available, what):
+    """Skip on a user's machine; fail in CI."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def bicrawl(*args, check=True, **options):
+    """Run the command as a user does."""
+    done = subprocess.run([*BICRAWL, *map(str, args)], capture_output=True, text=True, **options)
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("BICRAWL_") or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with embedded.serving(tmp_path_factory.mktemp("server")) as url:
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("ALTER SYSTEM SET fsync = off")
+            connection.execute("SELECT pg_reload_conf()")
+        yield url
+
+
+@pytest.fixture
+def new_database(postgres):
+    """Makes empty databases, and gives their URLs."""
+    names = []
+    with psycopg.connect(postgres, autocommit=True) as connection:
+
+        def make():
+            names.append(f"test_{uuid.uuid4().hex}")
+            connection.execute(f"CREATE DATABASE {names[-1]}")
+            return postgres.replace("/postgres?", f"/{names[-1]}?")
+
+        yield make
+        for name in names:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def web():
+    with Web() as server:
+        yield server
+
+
+class Home:
+    """A home whose rounds run inside the test's process, through the `web` fixture as its proxy."""
+
+    def __init__(self, path, database, web, stack):
+        self.path, self.database, self.web, self._stack = path, database, web, stack
+        self.flags = {"proxy": web.proxy, "delay": 0, "crawlers": 2}
+        self._db = None
+
+    def configure(self, toml="", **flags):
+        if toml:
+            self.path.mkdir(exist_ok=True)
+            (self.path / "bicrawl.toml").write_text(toml, encoding="utf-8")
+        self.flags |= flags
+        return self
+
+    @property
+    def settings(self):
+        return setup.load(self.path, database=self.database, **self.flags)
+
+    @property
+    def db(self):
+        if self._db is None:
+            self._db, _ = self._stack.enter_context(open_home(self.settings, create=True))
+        return self._db
+
+    def run(self, *seeds, rounds=50, refresh=False):
+        """The DAG's tasks, one after another."""
+        db = self.db
+        settings = self.settings
+        tasks.add_seeds(db, settings, seeds)
+        for number in range(rounds):
+            round_id = tasks.begin(db, settings, None, first=number == 0, everything=refresh and number == 0)
+            buckets = tasks.allocate(db, settings, round_id)
+            for stage in (crawl, detect, mine):
+                for bucket in buckets:
+                    tasks.on_bucket(db, settings, stage, round_id, bucket)
+            for stage in (update_blacklist, extract_links):
+                tasks.on_home(db, settings, stage, round_id)
+            if not tasks.close(db, settings, round_id).more:
+                return self
+        assert rounds < 50, "the rounds never end"
+        return self
+
+    def cli(self, *args, **options):
+        return bicrawl(*args, "--home", self.path, "--database", self.database, **options)
+
+    def wait(self, *, days=0, hours=0):
+        """Let time pass: every moment in the database moves into the past."""
+        for table, columns in self.db.rows(
+            """SELECT table_name, array_agg(column_name::text) FROM information_schema.columns
+               JOIN information_schema.tables USING (table_schema, table_name)
+               WHERE table_schema = 'bicrawl' AND table_type = 'BASE TABLE' AND data_type LIKE 'timestamp%%' GROUP BY 1"""
+        ):
+            earlier = ", ".join(f"{column} = {column} - interval '{24 * days + hours} hours'" for column in columns)
+            self.db.execute(f"UPDATE {table} SET {earlier}")
+        return self
+
+    @property
+    def pairs(self):
+        return {tuple(row) for row in self.db.rows("SELECT src, tgt FROM sentence_pairs WHERE retired_round IS NULL")}
+
+    @property
+    def page_pairs(self):
+        """The evidence for each pair of URLs."""
+        sql = """SELECT a.url, b.url, evidence FROM page_pairs JOIN pages a ON a.id = src_id
+                 JOIN pages b ON b.id = tgt_id WHERE NOT retired"""
+        return {(src, tgt): evidence for src, tgt, evidence in self.db.rows(sql)}
+
+    @property
+    def verdicts(self):
+        return {
+            name: verdict for name, verdict in self.db.rows("SELECT name, verdict FROM sites WHERE same_as IS NULL")
+        }
+
+    @property
+    def links(self):
+        return {row.url: row for row in self.db.rows("SELECT * FROM links")}
+
+    @property
+    def pages(self):
+        return {row.url: row for row in self.db.rows("SELECT * FROM pages")}
+
+    def counted(self, stage, outcome):
+        sql = "SELECT coalesce(sum(count), 0) FROM stage_counts WHERE stage = %(stage)s AND outcome = %(outcome)s"
+        return self.db.value(sql, stage=stage, outcome=outcome)
+
+
+@pytest.fixture
+def new_home(tmp_path, new_database, web):
+    with ExitStack() as stack:
+        yield lambda: Home(tmp_path / f"home-{uuid.uuid4().hex[:6]}", new_database(), web, stack)
+
+
+@pytest.fixture
+def home(new_home):
+    return new_home()
+
+
+@pytest.fixture
+def sample_web(web):
+    """The demo's web, served by the `web` fixture. Its seed is `sample.SEED`."""
+    for url, html in sample.pages().items():
+        web.add(url, html)
+    return web
+
+
+@pytest.fixture
+def crawled(home, sample_web):
+    """A home that has crawled the demo's web."""
+    return home.run(sample.SEED)
