@@ -88,6 +88,7 @@ def _word_pairs(shared: Path, name: str, language: str) -> list[tuple[list[str],
     return [(words(a, language), words(b, "en")) for a, b in sources.parallel(shared, name, language)]
 
 
+@cache
 def build(shared: Path, language: str, without: str = "") -> WordTable:
     """The table for a language into English, leaving out one corpus if that is to be aligned with it."""
     pairs = [p for name in sources.PARALLEL[language] if name != without for p in _word_pairs(shared, name, language)]

@@ -123,7 +123,6 @@ def _minimise(
         method="L-BFGS-B",
         options={"maxiter": iterations, "maxcor": 30, "ftol": 1e-5},
     )
-    print("loss", result.fun, result.nfev)
     return dict(zip(names, (origin + basis @ result.x).round(4).tolist(), strict=True))
 
 

@@ -21,6 +21,7 @@ from bicrawl_lib.text.words import words
 __all__ = ["Group", "Text", "align", "align_and_learn", "align_many", "prepare"]
 
 WEIGHTS = DATA / "weights.json"
+MODEL_NAMES = {True: "dictionary", False: "no dictionary"}
 # Sentences aligned at a time: enough to spread the cost of each array operation, few enough to stay in the cache.
 BATCH_SENTENCES = 6000
 # Linking takes a table of documents by words.
@@ -50,9 +51,9 @@ class Model(NamedTuple):
 
 
 @cache
-def shipped_model() -> Model:
-    """The weights that `python -m training` wrote."""
-    return Model(**json.loads(WEIGHTS.read_bytes()))
+def shipped_model(has_dictionary: bool) -> Model:
+    """The weights that `python -m training` wrote for pairs with a shipped dictionary, or for those without."""
+    return Model(**json.loads(WEIGHTS.read_bytes())[MODEL_NAMES[has_dictionary]])
 
 
 def prepare(blocks: Sequence[Block], language: str, presplit: bool = False) -> Text:
@@ -73,7 +74,7 @@ def align(src: Text, tgt: Text, lexicon: Lexicon) -> list[Group]:
 
 def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, model: Model | None = None) -> list[list[Group]]:
     """What `align` gives for each document, several times faster when they are small."""
-    return _align(_batches(texts, lexicon), len(texts), lexicon, model or shipped_model())
+    return _align(_batches(texts, lexicon), len(texts), lexicon, model or shipped_model(lexicon.has_dictionary))
 
 
 def align_and_learn(
@@ -85,7 +86,7 @@ def align_and_learn(
     """
     if lexicon.has_dictionary:
         return align_many(texts, lexicon, model)
-    model = model or shipped_model()
+    model = model or shipped_model(lexicon.has_dictionary)
     batches = _batches(texts, lexicon)
     sample = list(islice(batches, LEARNING_BATCHES))
     return _align(chain(sample, batches), len(texts), _learn(sample, lexicon, model), model)

@@ -81,16 +81,11 @@ def confidence_features(search: Search, chosen: Ints) -> Features:
     yield "document's probability", (sums(doc, probability * own, docs)[doc] + 0.5) / (count + 1)
     yield "share of the document paired", count / np.maximum(shorter, 1)
     yield "pairs in the document", np.log1p(np.minimum(count, 30))
-    lexical = {
-        "translation ratio": np.sqrt(seen.share[chosen]),
-        "translation ratio nearby": np.sqrt(nearby),
-        "translation ratio of the document": np.sqrt(usual),
-        "translation ratio by chance": np.sqrt(chance),
-        "words sought": np.log1p(mass) / 4,
-        "pair": np.ones(len(chosen)),
-    }
-    yield from ((name, values) for name, values in lexical.items() if name != "pair")
-    yield from ((f"{name}, with dictionary", values * batch.has_dictionary) for name, values in lexical.items())
+    yield "translation ratio", np.sqrt(seen.share[chosen])
+    yield "translation ratio nearby", np.sqrt(nearby)
+    yield "translation ratio of the document", np.sqrt(usual)
+    yield "translation ratio by chance", np.sqrt(chance)
+    yield "words sought", np.log1p(mass) / 4
 
 
 def confidence(search: Search, chosen: Ints, weights: Weights) -> Floats:

@@ -32,7 +32,6 @@ class Batch:
     links: Links
     anchors: tuple[Ints, Ints]
     has_blocks: Flags
-    has_dictionary: bool
 
 
 class Style(NamedTuple):
@@ -158,7 +157,6 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Floats, st
     yield "merged, least worth", np.sqrt(seen.src.least) * (m > 1) + np.sqrt(seen.tgt.least) * (n > 1)
     yield "words sought", seen.mass / 50
     yield "words sought, listed", known / 20
-    yield "words found, with dictionary", seen.worth / 10 * batch.has_dictionary
 
     numbers = _total(src.terms.numbers, i, i_end), _total(tgt.terms.numbers, j, j_end)
     yield "numbers and names shared", np.sqrt(seen.src.verbatim + seen.tgt.verbatim)

@@ -47,7 +47,7 @@ def make_batch(src: Side, tgt: Side, lexicon: Lexicon) -> Batch:
     """Link the words of two sides and find their anchors."""
     links = Links(src.terms, tgt.terms, lexicon)
     anchors = find_anchors(src, tgt, links)
-    return Batch(src, tgt, links, anchors, src.has_blocks & tgt.has_blocks, lexicon.has_dictionary)
+    return Batch(src, tgt, links, anchors, src.has_blocks & tgt.has_blocks)
 
 
 class Search:

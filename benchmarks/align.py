@@ -1,0 +1,103 @@
+"""The aligner's accuracy, calibration, speed and memory: `python -m benchmarks.align`."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+from bicrawl_lib.mining.aligner import align_and_learn
+from bicrawl_lib.mining.documents import MIN_SCORE
+from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.text.languages import Pair
+from training import scoring, sources
+from training.scoring import Answer
+
+UNSEEN = ("news.zh-en", "news.km-en", "yearbook.de-fr")
+SETS = ("novels.zh-en", "academic.zh-en", *UNSEEN)
+LONG_DOCUMENT = 100_000
+# Each run of the command is repeated and the fastest is kept, since other work on the machine only ever adds time.
+REPEATS = 3
+
+
+def accuracy(shared: Path) -> None:
+    """Strict F1; pairs found between texts that are no translations; calibration on the sets not trained on."""
+    unseen = []
+    for name in SETS:
+        documents, lexicon = sources.aligned(shared, name), Lexicon.load(Pair.parse(name.split(".")[1]))
+        texts = scoring.texts_of(documents, lexicon.pair)
+        found = align_and_learn(texts, lexicon)
+        print(f"{name:16} F1 {scoring.strict_f1(documents, found):.4f}", end="")
+        if len(texts) > 1:
+            alone = [align_and_learn([text], lexicon)[0] for text in texts]
+            strangers = [(src, tgt) for (src, _), (_, tgt) in zip(texts, [*texts[1:], texts[0]], strict=True)]
+            false = sum(g.score >= MIN_SCORE for groups in align_and_learn(strangers, lexicon) for g in groups)
+            print(
+                f"  one at a time {scoring.strict_f1(documents, alone):.4f}  pairs in unrelated texts {false}", end=""
+            )
+        if name in UNSEEN:
+            unseen += scoring.outcomes(documents, found)
+            if lexicon.has_dictionary:
+                bare = align_and_learn(texts, Lexicon(lexicon.pair))
+                print(f"  without the dictionary {scoring.strict_f1(documents, bare):.4f}", end="")
+        print()
+    print(scoring.calibration(unseen))
+
+
+def _command(documents: Sequence[Answer], pair: str, repeats: int = REPEATS) -> tuple[float, float, float, int]:
+    """The CPU seconds, seconds, peak megabytes and output rows of `bicrawl align` on these documents."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for side in ("src", "tgt"):
+            (folder / side).mkdir()
+            for number, document in enumerate(documents):
+                (folder / side / f"{number}.txt").write_text("\n".join(document[side]), encoding="utf-8")
+        command = [str(Path(sys.executable).with_name("bicrawl")), "align", "src", "tgt", "--pair", pair, "--presplit"]
+        runs = []
+        for _ in range(repeats):
+            started = time.perf_counter()
+            with subprocess.Popen([*command, "-o", "pairs"], cwd=folder) as process:
+                usage = os.wait4(process.pid, 0)[2]
+            runs.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024))
+        return *min(runs), (folder / "pairs").read_bytes().count(b"\n")
+
+
+def _lines(documents: Sequence[Answer]) -> int:
+    return sum(len(document["src"]) + len(document["tgt"]) for document in documents)
+
+
+def speed(shared: Path) -> None:
+    """Whole runs of the command, less a run on three lines."""
+    for pair in ("zh-en", "km-en", "de-fr"):
+        documents = [document for name in SETS if name.endswith(pair) for document in sources.aligned(shared, name)]
+        start_up, waited, _, _ = _command([{side: documents[0][side][:3] for side in ("src", "tgt")}], pair)
+        print(f"{pair}: start-up {start_up:.2f} CPU s, {waited:.2f} s", end="")
+        for batch in (documents, documents * 10):
+            rate = _lines(batch) / (_command(batch, pair)[0] - start_up)
+            print(f"; {_lines(batch):,} lines at {rate:,.0f} per CPU s", end="")
+        print()
+
+
+def long_document(shared: Path) -> None:
+    """One document made by repeating a parallel corpus."""
+    pairs = list(islice(cycle(sources.parallel(shared, "tico19", "zh")), LONG_DOCUMENT))
+    cpu, _, peak, rows = _command([{"src": [a for a, _ in pairs], "tgt": [b for _, b in pairs]}], "zh-en", repeats=1)
+    print(f"{LONG_DOCUMENT:,} lines a side: {cpu:.1f} CPU s, {peak:.0f} MB, {rows:,} pairs")
+
+
+def main() -> None:
+    parts = {"accuracy": accuracy, "speed": speed, "long": long_document}
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.align", description=__doc__)
+    parser.add_argument("--shared", type=Path, default=Path("../shared"), help="the folder with data/ and align/")
+    parser.add_argument("--only", choices=parts, help="run one part")
+    args = parser.parse_args()
+    for name in [args.only] if args.only else parts:
+        parts[name](args.shared)
+
+
+if __name__ == "__main__":
+    main()
