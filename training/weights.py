@@ -76,7 +76,7 @@ class _Paths:
     def __init__(self, search: Search, lesson: Lesson) -> None:
         (names, self.groups), (lone_names, self.lone) = map(_matrix, search.features())
         self.names = [*names, *lone_names, *PASSAGE_STEPS]
-        self.sentence, self.weight = search.lone_sentence, lesson.weight
+        self.search, self.sentence, self.weight = search, search.lone_sentence, lesson.weight
         right, lone = _answers(search, lesson)
         self.graph = graph_of(search.band, search.tail, search.head)
         self.allowed = np.concatenate([right, np.ones(4 * len(self.sentence), dtype=bool)])
@@ -89,9 +89,7 @@ class _Paths:
 
     def loss(self, weights: Floats) -> tuple[float, Floats]:
         group, lone, passage = np.split(weights.astype(np.float32), [self.groups.shape[1], -len(PASSAGE_STEPS)])
-        scores = np.concatenate(
-            [self.groups @ group, (self.lone @ lone)[self.sentence], passage.repeat(len(self.sentence))]
-        )
+        scores = self.search.edge_scores(self.groups @ group, self.lone @ lone, passage.tolist())
         excess, every = self.graph.posteriors(scores)
         wanted, right = self.right_graph.posteriors(scores[self.allowed] + self.penalty)
         excess[self.allowed] -= wanted

@@ -1,5 +1,6 @@
 """`bicrawl align`."""
 
+import gc
 import json
 import sys
 from enum import StrEnum
@@ -31,6 +32,8 @@ def align(
     """Align the sentences of two files, or of two folders. Needs no home and no database."""
     from bicrawl_lib.mining import documents
 
+    # Aligning makes millions of lists and no cycles, so collecting would only cost time.
+    gc.disable()
     least = documents.MIN_SCORE if min_score is None else min_score
     pairs = documents.align(src, tgt, pair, presplit=presplit, word_list=word_list, min_score=least)
     if format is Format.JSONL:

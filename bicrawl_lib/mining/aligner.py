@@ -120,7 +120,7 @@ def _batches(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> Iterator[_
             piece = head[left], tail[right]
             if not all(piece):
                 continue
-            if size + sum(map(len, piece)) > BATCH_SENTENCES or len(waiting) == BATCH_DOCUMENTS:
+            if waiting and (size + sum(map(len, piece)) > BATCH_SENTENCES or len(waiting) == BATCH_DOCUMENTS):
                 yield _Batch(waiting, make_sides([each.texts for each in waiting], lexicon))
                 waiting, size = [], 0
             waiting.append(_Piece(doc, left.start, right.start, piece))

@@ -9,7 +9,7 @@ import numpy as np
 
 from bicrawl_lib.mining.arrays import Floats, Ints, maxima
 from bicrawl_lib.mining.learning import learn
-from bicrawl_lib.mining.word_table import Row, WordTable
+from bicrawl_lib.mining.word_table import Row, WordTable, numbers_of
 from bicrawl_lib.text.files import read_word_list
 from bicrawl_lib.text.languages import Pair, particulars
 from bicrawl_lib.text.words import words
@@ -72,12 +72,14 @@ class Lexicon:
 
     def links(self, heads: Sequence[str], tails: Sequence[str]) -> tuple[Ints, Ints, Floats, Floats]:
         """As `WordTable.links`, over all that is known. Two words may be linked more than once."""
-        listed = self._shipped.heads
-        compounds = [(n, part) for n, word in enumerate(heads) if word not in listed for part in self._parts(word)]
-        whole = np.array([*range(len(heads)), *(n for n, _ in compounds)], dtype=np.int64)
+        listed = numbers_of(heads, self._shipped.heads)
+        unlisted = np.flatnonzero(listed < 0).tolist() if self.has_dictionary else []
+        compounds = [(n, part) for n in unlisted for part in self._parts(heads[n])]
+        whole = np.append(np.arange(len(heads)), np.array([n for n, _ in compounds], dtype=np.int64))
         share = np.repeat([1, PART_STRENGTH], [len(heads), len(compounds)])
-        a, b, strength, best = self._shipped.links([*heads, *(part for _, part in compounds)], tails)
-        added = self._added.links(heads, tails)
+        listed = np.append(listed, numbers_of((part for _, part in compounds), self._shipped.heads))
+        a, b, strength, best = self._shipped.links(listed, tails)
+        added = self._added.links(numbers_of(heads, self._added.heads), tails)
         return (
             np.concatenate([whole[a], added[0]]),
             np.concatenate([b, added[1]]),

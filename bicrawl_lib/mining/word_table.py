@@ -65,9 +65,11 @@ class WordTable:
             (self.tails[t], p / 100) for t, p in zip(self.tail[rows].tolist(), self.percent[rows].tolist(), strict=True)
         ]
 
-    def links(self, words: Iterable[str], others: Iterable[str]) -> tuple[Ints, Ints, Floats, Floats]:
-        """The rows between two lists of distinct words, as their places and a strength; and each word's best strength."""
-        head = numbers_of(words, self.heads)
+    def links(self, head: Ints, others: Iterable[str]) -> tuple[Ints, Ints, Floats, Floats]:
+        """The rows from these head numbers to these distinct words, as a place in each list and a strength.
+
+        Also gives each head's best strength, whatever the translation.
+        """
         listed = np.flatnonzero(head >= 0)
         first = self.starts[head[listed]]
         best = np.zeros(len(head))

@@ -1,5 +1,6 @@
 """Words and texts in the forms that are compared. Nothing here is ever exported."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -16,6 +17,9 @@ from bicrawl_lib.text.languages.khmer import reorder
 __all__ = ["chinese_script", "comparison_key", "words"]
 
 _WORD = regex.compile(r"\d+(?:[.,]\d+)*|\p{Latin}[\p{Latin}\p{M}]*|(?:(?!\p{Latin})[\p{L}\p{M}])+")
+# Most pieces are one of these two, and need none of the work below.
+_PLAIN_WORD = re.compile(r"""["“‘(]?([A-Za-z]+)[.,;:!?"”)]*""")
+_UNINFLECTED = re.compile("[\\u4e00-\\u9fff\\u1780-\\u17b3\\u17b6-\\u17d3]+")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _CLITIC = regex.compile(r"(?<=[a-z])['’](?:s|d|ll|re|ve|m)\b")
 _NEGATION = regex.compile(r"\b(?:ca|wo|([a-z]+))n['’]t\b")
@@ -52,11 +56,19 @@ class _Forms(dict[str, tuple[str, ...]]):
     def __missing__(self, piece: str) -> tuple[str, ...]:
         if len(self) > _MEMO_SIZE:
             self.clear()
-        text = piece.lower() if piece.isascii() else _plain(_INVISIBLE.sub("", piece))
+        forms = self[piece] = self._split(piece)
+        return forms
+
+    def _split(self, piece: str) -> tuple[str, ...]:
+        if plain := _PLAIN_WORD.fullmatch(piece):
+            word = plain[1].lower()
+            return self[word] if word != piece else (self._form(word),)
+        if _UNINFLECTED.fullmatch(piece):
+            return (piece,)
+        text = _plain(_INVISIBLE.sub("", piece))
         if "'" in text or "’" in text:
             text = _NEGATION.sub(r"\1 not", _CLITIC.sub("", text))
-        forms = self[piece] = tuple(map(self._form, _WORD.findall(text)))
-        return forms
+        return tuple(map(self._form, _WORD.findall(text)))
 
     def _form(self, word: str) -> str:
         if word[0].isdecimal():

@@ -1,6 +1,7 @@
 """The part of the grid of sentence pairs that is searched: a band along a chain of anchors."""
 
 from bisect import bisect_left
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,6 +44,15 @@ class Band:
         has_next = (self.i < src.last[self.doc]) & (self.j + 1 >= self.low[below]) & (self.j < self.high[below])
         self.diagonal = np.where(has_next, self.base[below] + self.j + 1, self.size)
         self.first, self.last = self.base[src.first] + tgt.first, self.base[src.last] + tgt.last
+
+
+class Guide(NamedTuple):
+    """For each source place, the straight line between the anchors before and after it."""
+
+    place: Ints
+    """The target place that the line passes."""
+    steepness: Floats
+    """The share of the sentences between those anchors that are the source's."""
 
 
 def find_anchors(src: Side, tgt: Side, links: Links) -> tuple[Ints, Ints]:
@@ -101,8 +111,8 @@ def _supported(src: Side, tgt: Side, i: Ints, j: Ints) -> tuple[Ints, Ints]:
     return i[kept], j[kept]
 
 
-def band_along(src: Side, tgt: Side, anchors: tuple[Ints, Ints]) -> tuple[Band, Floats]:
-    """The band through the anchors, and the target place that a straight line between them gives each row."""
+def band_along(src: Side, tgt: Side, anchors: tuple[Ints, Ints]) -> tuple[Band, Guide]:
+    """The band through the anchors, and the line that it follows."""
     i, j = _with_ends(src, tgt, *anchors)
     rows = np.arange(src.size)
     at = np.searchsorted(i, rows, "right") - 1
@@ -117,18 +127,20 @@ def band_along(src: Side, tgt: Side, anchors: tuple[Ints, Ints]) -> tuple[Band, 
     slack = 3 + np.sqrt(np.maximum(down, across)) + np.abs(down - across)
     slack = np.where(np.minimum(down, across) <= WIDEST, slack, np.minimum(slack, WIDEST / 2)).astype(np.int64)
     low, high = np.maximum(guide - slack, j[at]), np.minimum(guide + slack, j[after])
-    return _widened(src, tgt, low, high, 1, MARGIN - 1), guide
+    return _widened(src, tgt, low, high, MARGIN - 1), Guide(guide, (down + 2) / (down + across + 4))
 
 
 def band_around(src: Side, tgt: Side, i: Ints, j: Ints) -> Band:
-    """A narrow band that holds these points."""
+    """A narrow band that holds these points. Between points that are far apart it goes down, then across."""
     low, high = tgt.last[src.doc], tgt.first[src.doc]
     np.minimum.at(low, i, j)
     np.maximum.at(high, i, j)
-    return _widened(src, tgt, np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high), 1, 0)
+    high = np.maximum.accumulate(high)
+    return _widened(src, tgt, np.minimum(np.minimum.accumulate(low[::-1])[::-1], high), high, 0)
 
 
-def _widened(src: Side, tgt: Side, low: Ints, high: Ints, rows: int, columns: int) -> Band:
+def _widened(src: Side, tgt: Side, low: Ints, high: Ints, columns: int) -> Band:
+    """The band with each row's neighbours added to it, and so many columns more."""
     place = np.arange(src.size)
-    above, below = np.maximum(place - rows, src.first[src.doc]), np.minimum(place + rows, src.last[src.doc])
-    return Band(src, tgt, np.minimum(low[above], high) - columns, np.maximum(high[below], low) + columns)
+    above, below = np.maximum(place - 1, src.first[src.doc]), np.minimum(place + 1, src.last[src.doc])
+    return Band(src, tgt, low[above] - columns, high[below] + columns)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bicrawl_lib.mining.alignment import side as marks
-from bicrawl_lib.mining.alignment.band import Band
+from bicrawl_lib.mining.alignment.band import Band, Guide
 from bicrawl_lib.mining.alignment.coverage import Coverage, Matches
 from bicrawl_lib.mining.alignment.lattice import Steps
 from bicrawl_lib.mining.alignment.links import Links
@@ -114,7 +114,7 @@ def _total(values: Floats | Flags, first: Ints, end: Ints) -> Floats:
     return np.asarray((before[end] - before[first]) / 64, dtype=np.float32)
 
 
-def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Floats, style: Style | None) -> Features:
+def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Guide, style: Style | None) -> Features:
     """The features of each group; more of them once the document's style is known."""
     src, tgt, links = batch.src, batch.tgt, batch.links
     i, j, i_end, j_end, m, n = steps.i, steps.j, steps.i_end, steps.j_end, steps.m, steps.n
@@ -125,7 +125,7 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Floats, st
     yield "merged", merged
     yield "sentences", size - 2
     yield "many to many", (m > 1) & (n > 1)
-    yield "position", np.log1p(np.abs(j - guide[i]), dtype=np.float32)
+    yield "position", np.log1p(np.abs(j - guide.place[i]), dtype=np.float32)
 
     yield "length deviation", seen.deviation
     yield "length deviation, log", np.log1p(seen.deviation**2)

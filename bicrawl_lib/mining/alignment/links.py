@@ -14,6 +14,8 @@ from bicrawl_lib.mining.lexicon import MEMO_SIZE, Lexicon
 # Words that begin alike for this many letters may be cognates, if that is at least half of each.
 COGNATE_LETTERS = 4
 COGNATE_STRENGTH = 0.9
+# A beginning that more words than this share singles out none of them, and comparing all would take too long.
+MOST_COGNATES = 300
 # 150万 and 1.5 million share only their significant digits.
 SAME_DIGITS_STRENGTH = 0.6
 # Sounds that alphabetic languages spell in different ways.
@@ -67,12 +69,17 @@ def _word_links(left: Terms, right: Terms, lexicon: Lexicon) -> tuple[Ints, Ints
 def _spelled_alike(left: Terms, right: Terms) -> Iterator[tuple[int, int, float]]:
     for word in left.vocabulary.keys() & right.vocabulary.keys():
         yield left.vocabulary[word], right.vocabulary[word], 1.0
+    # Within another script, a Latin word is copied as it is, so only numbers are left to compare.
+    alphabetic = not (left.other_script or right.other_script)
     similar: dict[str, list[tuple[int, str]]] = {}
-    for a, (key, plain) in enumerate(map(_spelling, left.words)):
+    for word in left.words if alphabetic else filter(str.isdigit, left.words):
+        key, plain = _spelling(word)
         if key:
-            similar.setdefault(key, []).append((a, plain))
-    for b, (key, other) in enumerate(map(_spelling, right.words)):
-        for a, plain in similar.get(key, ()):
+            similar.setdefault(key, []).append((left.vocabulary[word], plain))
+    for word in right.words if alphabetic else filter(str.isdigit, right.words):
+        (key, other), b = _spelling(word), right.vocabulary[word]
+        candidates = similar.get(key, ())
+        for a, plain in candidates if len(candidates) <= MOST_COGNATES else ():
             if key.isdigit():
                 yield a, b, SAME_DIGITS_STRENGTH
             elif (share := len(commonprefix([plain, other])) / max(len(plain), len(other))) >= 0.5:

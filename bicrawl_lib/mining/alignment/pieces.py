@@ -1,29 +1,33 @@
 """Cutting a long document at anchors, so that memory depends on the size of a piece alone."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
+from bicrawl_lib.mining.alignment.band import WIDEST
 from bicrawl_lib.mining.alignment.search import make_batch, make_sides
 from bicrawl_lib.mining.alignment.side import Text
 from bicrawl_lib.mining.lexicon import Lexicon
 
 # Sentences a side that are searched whole. Within this many, enough words are rare to give anchors.
 LONGEST_PIECE = 2000
-# Anchors in a row that must be in step for a cut in their middle. Unrelated texts hardly ever have so many.
+# Anchors in a row that must be this close for a cut in their middle. Unrelated texts hardly ever have so many.
 RUN = 5
+CLOSE = 10
 # How much further to look when a window shows no anchors, and how far at most: the longest gap that is bridged.
 GROWTH = 4
 WIDEST_WINDOW = 32_000
 
 
 def pieces(src: Text, tgt: Text, lexicon: Lexicon) -> Iterator[tuple[slice, slice]]:
-    """Parts of the two texts that can be aligned each by itself. Together they hold every sentence."""
+    """Parts of the two texts that can be aligned each by itself."""
     i = j = 0
     while max(len(src) - i, len(tgt) - j) > LONGEST_PIECE and i < len(src) and j < len(tgt):
         for down, across in _cuts(src[i : i + WIDEST_WINDOW], tgt[j : j + WIDEST_WINDOW], lexicon):
-            # A stretch without anchors is divided evenly.
-            parts = -(-max(down, across) // LONGEST_PIECE)
+            # A stretch without anchors is divided evenly, if its band would be larger than a piece's can be.
+            parts = ceil(max(down, across) * min(down, across, WIDEST) / (LONGEST_PIECE * WIDEST))
             for part in range(parts):
                 yield (
                     slice(i + down * part // parts, i + down * (part + 1) // parts),
@@ -38,7 +42,7 @@ def _cuts(src: Text, tgt: Text, lexicon: Lexicon) -> list[tuple[int, int]]:
     window = LONGEST_PIECE
     while True:
         i, j = make_batch(*make_sides([(src[:window], tgt[:window])], lexicon), lexicon).anchors
-        steady = (np.diff(i) == np.diff(j)) & (np.diff(i) <= 3)
+        steady = np.maximum(np.diff(i), np.diff(j)) <= CLOSE
         runs = np.flatnonzero(np.convolve(np.append(steady, False), np.ones(RUN - 1))[RUN - 2 :] == RUN - 1) + RUN // 2
         if len(runs):
             break
@@ -50,4 +54,4 @@ def _cuts(src: Text, tgt: Text, lexicon: Lexicon) -> list[tuple[int, int]]:
     for point, following in zip(candidates, [*candidates[1:], (2 * window, 2 * window)], strict=True):
         if max(following[0] - points[-1][0], following[1] - points[-1][1]) > LONGEST_PIECE:
             points.append(point)
-    return [(b[0] - a[0], b[1] - a[1]) for a, b in zip(points, points[1:], strict=False)]
+    return [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(points)]

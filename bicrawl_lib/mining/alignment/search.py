@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bicrawl_lib.mining.alignment.band import Band, band_along, band_around, find_anchors
+from bicrawl_lib.mining.alignment.band import Band, Guide, band_along, band_around, find_anchors
 from bicrawl_lib.mining.alignment.features import (
     Batch,
     Evidence,
@@ -53,7 +53,7 @@ def make_batch(src: Side, tgt: Side, lexicon: Lexicon) -> Batch:
 class Search:
     """The candidate groups in a band and, once `run`, the probability of each."""
 
-    def __init__(self, batch: Batch, band: Band, guide: Floats, ratio: Floats, style: Style | None) -> None:
+    def __init__(self, batch: Batch, band: Band, guide: Guide, ratio: Floats, style: Style | None) -> None:
         self.batch, self.band, self.guide, self.style = batch, band, guide, style
         shapes, limit = (WIDE_SHAPES, WIDE_DEVIATION) if style is None else (NARROW_SHAPES, NARROW_DEVIATION)
         every = Steps(band, *group_cells(band, shapes))
@@ -75,11 +75,20 @@ class Search:
             lone_features(self.batch, self.style),
         )
 
+    def edge_scores(self, groups: Floats, lone: Floats, passage: Sequence[float]) -> Floats:
+        """The score of each edge, from those of the groups, of lone sentences and of `PASSAGE_STEPS`."""
+        steps = np.repeat(passage, len(self.lone_sentence)).reshape(len(passage), -1)
+        if self.style is None:
+            # A wide band has so many ways through a passage that their sum would outweigh any pairs beside it.
+            # As steps of a random walk, they add up to about one.
+            steepness = self.guide.steepness[self.lone.i]
+            steps[1] += np.log(np.where(self.lone.m > 0, steepness, 1 - steepness))
+        return np.concatenate([groups, lone[self.lone_sentence], *steps])
+
     def run(self, weights: Weights) -> "Search":
         """Sum over all paths."""
         groups, lone = (weigh(features, weights) for features in self.features())
-        passage = np.repeat([weights[name] for name in PASSAGE_STEPS], len(self.lone_sentence))
-        scores = np.concatenate([groups, lone[self.lone_sentence], passage])
+        scores = self.edge_scores(groups, lone, [weights[name] for name in PASSAGE_STEPS])
         probability, _ = graph_of(self.band, self.tail, self.head).posteriors(scores)
         self.probability, self.lone_probability = probability[: len(groups)], probability[len(groups) :].reshape(4, -1)
         return self

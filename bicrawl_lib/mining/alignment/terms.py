@@ -1,6 +1,7 @@
 """The distinct words of each document in a batch, and where they occur."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Terms:
         known = frequencies(language)
         latin = np.fromiter(map(str.isascii, self.words), bool)
         short = latin & (np.fromiter(map(len, self.words), np.int64) <= 2)
-        prior = np.array([known.get(word, 0.0) for word in self.words])
+        prior = np.fromiter(map(known.get, self.words, repeat(0.0)), float)
         prior = np.where(prior > 0, prior, np.where(short, SHORT_WORD_FREQUENCY, UNKNOWN_FREQUENCY))
         doc_words = np.bincount(sentence_doc[sentence], minlength=self.docs)
         self.frequency = (self.count + PRIOR_WORDS * prior[self.word]) / (doc_words[self.doc] + PRIOR_WORDS)
@@ -58,10 +59,11 @@ class Terms:
         self.mass = self.per_sentence(self.weight)
         """What each sentence would be worth if all its words were found."""
 
+        self.other_script = particulars(language).segment is not None
         self.latin = latin[self.word]
         number = np.fromiter(map(str.isdigit, self.words), bool)[self.word]
         self.numbers = self.per_sentence(1.0 * (number & self.telling))
-        name = self.latin & ~number & self.telling & (particulars(language).segment is not None)
+        name = self.latin & ~number & self.telling & self.other_script
         few = sums(self.doc, name * self.count, self.docs) < MOST_NAMES * doc_words
         self.names = self.per_sentence(1.0 * (name & few[self.doc]))
         """The Latin words of each sentence, in a language that has another script."""
