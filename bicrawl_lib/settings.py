@@ -18,6 +18,8 @@ from bicrawl_lib.text.languages import Pair
 
 FILE_NAME = "bicrawl.toml"
 DEFAULT_PAIR = "zh-en"
+NIGHTLY = "0 1 * * *"
+NO_SCHEDULE = "off"
 MAX_FILE_BYTES = 1_000_000
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SPAN = re.compile(r"(\d{1,6}(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) *")
@@ -78,6 +80,24 @@ def _header(text: str) -> str:
     return text
 
 
+def _schedule(text: str) -> str:
+    if text not in (NIGHTLY, NO_SCHEDULE):
+        from croniter import croniter
+
+        if len(text.split()) != 5 or not croniter.is_valid(text, strict=True):
+            raise ValueError(f"{text!r} is not a cron schedule; write five fields like {NIGHTLY!r}, or {NO_SCHEDULE!r}")
+    return text
+
+
+def _timezone(text: str) -> str:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(text).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{text!r} is not a time zone; write it like Asia/Phnom_Penh or UTC") from None
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -94,21 +114,31 @@ class Template(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    follow: Patterns = Field([], description="If given, only URLs that match one of these are crawled, and seeds.")
-    skip: Patterns = Field([], description="URLs that match one of these are not crawled.")
-    title: Selector | None = Field(None, description="Selects a page's title.")
-    date: Selector | None = Field(None, description="Selects its date of publication.")
-    body: Selector | None = Field(None, description="Selects its text. Links are still taken from the whole page.")
-    leave_out: Annotated[list[Selector], BeforeValidator(_as_list)] = Field([], description="Selects text to ignore.")
+    follow: Patterns = Field(
+        default=[], description="If given, only URLs that match one of these are crawled, and seeds."
+    )
+    skip: Patterns = Field(default=[], description="URLs that match one of these are not crawled.")
+    title: Selector | None = Field(default=None, description="Selects a page's title.")
+    date: Selector | None = Field(default=None, description="Selects its date of publication.")
+    body: Selector | None = Field(
+        default=None, description="Selects its text. Links are still taken from the whole page."
+    )
+    leave_out: Annotated[list[Selector], BeforeValidator(_as_list)] = Field(
+        default=[], description="Selects text to ignore."
+    )
     translation: tuple[Pattern, str] | None = Field(
-        None, description="A regular expression and its replacement, which turn a URL into its translation's."
+        default=None, description="A regular expression and its replacement, which turn a URL into its translation's."
     )
-    render: bool | None = Field(None, description="Render every page, or none. Unset: only empty shells.")
-    also: Annotated[list[str], BeforeValidator(_as_list)] = Field([], description="Other domains of the same site.")
+    render: bool | None = Field(default=None, description="Render every page, or none. Unset: only empty shells.")
+    also: Annotated[list[str], BeforeValidator(_as_list)] = Field(
+        default=[], description="Other domains of the same site."
+    )
     language_headers: dict[str, dict[Literal["Cookie", "Accept-Language"], Header]] = Field(
-        {}, description="For a site with both languages on one URL: the request headers that choose each."
+        default={}, description="For a site with both languages on one URL: the request headers that choose each."
     )
-    extra_ca: Path | None = Field(None, description="A PEM file in the home that completes its certificate chain.")
+    extra_ca: Path | None = Field(
+        default=None, description="A PEM file in the home that completes its certificate chain."
+    )
 
 
 class Settings(BaseSettings):
@@ -116,34 +146,54 @@ class Settings(BaseSettings):
         env_prefix="BICRAWL_", env_ignore_empty=True, extra="forbid", frozen=True, validate_default=True
     )
 
-    home: Path = Field(Path("bicrawl-home"), exclude=True)
+    home: Path = Field(default=Path("bicrawl-home"), exclude=True)
     pair: Annotated[str, AfterValidator(lambda text: str(Pair.parse(text)))] | None = Field(
-        None, description=f"The two languages. A home keeps the pair that it was made for, {DEFAULT_PAIR} if unset."
+        default=None,
+        description=f"The two languages. A home keeps the pair that it was made for, {DEFAULT_PAIR} if unset.",
     )
-    database: str | None = Field(None, repr=False, description="URL of your own PostgreSQL. Unset: one in the home.")
-    contact: Header | None = Field(None, description="Your e-mail address or URL, for the User-Agent.")
+    database: str | None = Field(
+        default=None, repr=False, description="URL of your own PostgreSQL. Unset: one in the home."
+    )
+    contact: Header | None = Field(default=None, description="Your e-mail address or URL, for the User-Agent.")
     proxy: Annotated[str, AfterValidator(_proxy)] | None = Field(
-        None, repr=False, description="URL of an HTTP proxy. Unset: http_proxy, https_proxy and no_proxy apply."
+        default=None, repr=False, description="URL of an HTTP proxy. Unset: http_proxy, https_proxy and no_proxy apply."
     )
-    delay: float = Field(1.0, ge=0, le=3600, description="Seconds between one answer from a host and the next request.")
-    timeout: Duration = Field("30s", description="The most that one request may take.")  # type: ignore[assignment]
-    crawlers: int = Field(4, ge=1, le=1024, description="Buckets that sites are dealt into; each has its own process.")
-    threads: int = Field(128, ge=1, le=1024, description="Hosts that one crawler talks to at once.")
-    round_time: Duration = Field("10m", description="The most that a round crawls for.")  # type: ignore[assignment]
-    round_pages: int = Field(2000, ge=1, description="The most requests to one site in a round.")
+    delay: float = Field(
+        default=1.0, ge=0, le=3600, description="Seconds between one answer from a host and the next request."
+    )
+    timeout: Duration = Field(default="30s", description="The most that one request may take.")  # type: ignore[assignment]
+    crawlers: int = Field(
+        default=4, ge=1, le=1024, description="Buckets that sites are dealt into; each has its own process."
+    )
+    threads: int = Field(default=128, ge=1, le=1024, description="Hosts that one crawler talks to at once.")
+    round_time: Duration = Field(default="10m", description="The most that a round crawls for.")  # type: ignore[assignment]
+    round_pages: int = Field(default=2000, ge=1, description="The most requests to one site in a round.")
     max_distance: int = Field(
-        2, ge=0, le=100, description="How many sites away from a seed the crawl may go. 0 keeps it to the seeds' sites."
+        default=2,
+        ge=0,
+        le=100,
+        description="How many sites away from a seed the crawl may go. 0 keeps it to the seeds' sites.",
     )
     blacklist_expiry: Duration = Field(  # type: ignore[assignment]
         "90d", description="How long a site without translations waits for a new probe."
     )
-    min_score: float = Field(0.5, ge=0, le=1, description="Sentence pairs that score lower stay out of the corpus.")
-    word_list: Path | None = Field(None, description="A file in the home with your own word translations.")
-    skip: Patterns = Field([], description="URLs that match one of these regular expressions are not crawled.")
-    default_skip: Patterns = Field(
-        DEFAULT_SKIP, description="Like skip, and preset to media files, logins, share links and social networks."
+    min_score: float = Field(
+        default=0.5, ge=0, le=1, description="Sentence pairs that score lower stay out of the corpus."
     )
-    sites: dict[str, Template] = Field({}, description="Site templates, by domain.")
+    schedule: Annotated[str, AfterValidator(_schedule)] = Field(
+        default=NIGHTLY, description=f'When `bicrawl up` starts crawling, in cron syntax, or "{NO_SCHEDULE}".'
+    )
+    window: Duration = Field(default="6h", description="How long it then crawls, at most.")  # type: ignore[assignment]
+    timezone: Annotated[str, AfterValidator(_timezone)] | None = Field(
+        default=None, description="The schedule's time zone, like Asia/Phnom_Penh. Unset: this machine's."
+    )
+    word_list: Path | None = Field(default=None, description="A file in the home with your own word translations.")
+    skip: Patterns = Field(default=[], description="URLs that match one of these regular expressions are not crawled.")
+    default_skip: Patterns = Field(
+        default=DEFAULT_SKIP,
+        description="Like skip, and preset to media files, logins, share links and social networks.",
+    )
+    sites: dict[str, Template] = Field(default={}, description="Site templates, by domain.")
 
     @property
     def languages(self) -> Pair:

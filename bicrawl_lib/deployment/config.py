@@ -1,0 +1,176 @@
+"""Airflow's configuration for a home. It is passed as environment variables, which other users can't read."""
+
+import base64
+import hmac
+import json
+import os
+import secrets
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import sqlalchemy
+
+from bicrawl_lib.deployment import local
+from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.home import write_private
+from bicrawl_lib.paths import DAGS, PLUGINS
+from bicrawl_lib.settings import NO_SCHEDULE, Settings
+
+LOOPBACK = "127.0.0.1"
+DEFAULT_PORT = 8080
+SHORTEST_SECRET = 16
+MOST_CRAWLERS = 1024
+# With the local executor each slot is a process, so there are only as many as the crawlers need.
+FEWEST_SLOTS = 4
+
+# A user's own AIRFLOW__SECTION__KEY outranks these.
+TUNING = {
+    "core.load_examples": False,
+    "core.dags_are_paused_at_creation": False,
+    "core.simple_auth_manager_users": "admin:admin",
+    "core.hostname_callable": "socket.gethostname",  # the default asks DNS, for each task
+    "core.max_active_tasks_per_dag": MOST_CRAWLERS,
+    "core.default_pool_task_slot_count": MOST_CRAWLERS,
+    "core.min_serialized_dag_update_interval": 0,
+    "dag_processor.min_file_process_interval": 10,  # how soon a new schedule applies
+    "dag_processor.print_stats_interval": 0,
+    "scheduler.task_instance_heartbeat_timeout": 60,  # how soon a dead worker's task goes to another
+    "scheduler.scheduler_idle_sleep_time": 0.5,
+    "workers.execution_api_timeout": 30,  # the crawlers may keep every core busy
+    "api.enable_swagger_ui": False,  # it loads its assets from a CDN
+    "logging.colored_console_log": False,
+    "logging.namespace_levels": "http.access=WARNING",
+    "celery_broker_transport_options.visibility_timeout": 6 * 3600,
+}
+# Only the API server shows the corpus pages. Every task would pay for loading them.
+WITH_PAGES = {"AIRFLOW__CORE__PLUGINS_FOLDER": str(PLUGINS)}
+
+
+def _variables(options: dict[str, object]) -> dict[str, str]:
+    return {f"AIRFLOW__{key.replace('.', '__').upper()}": str(value) for key, value in options.items()}
+
+
+def airflow_database(url: str) -> sqlalchemy.URL:
+    """Airflow's own tables are in a second database, beside the corpus."""
+    corpus = sqlalchemy.make_url(url)
+    return corpus.set(drivername="postgresql+psycopg", database=f"{corpus.database or corpus.username}_airflow")
+
+
+def check_broker(url: str) -> None:
+    if not find_spec("celery") or not find_spec("redis"):
+        raise BicrawlError("Workers need the celery extra. Install it with `uv sync --extra celery`.")
+    import redis
+
+    try:
+        with redis.Redis.from_url(url, socket_connect_timeout=10, socket_timeout=10) as broker:
+            broker.ping()
+    except ValueError:
+        raise BicrawlError("The broker URL should look like redis://:password@host:6379/0.") from None
+    except redis.RedisError as error:
+        raise BicrawlError(f"Can't reach the broker: {str(error).rstrip('.')}. Check Redis and its URL.") from None
+
+
+def given_secret() -> str | None:
+    secret = os.environ.get("BICRAWL_SECRET") or None
+    if secret and len(secret) < SHORTEST_SECRET:
+        raise BicrawlError(
+            f"BICRAWL_SECRET has fewer than {SHORTEST_SECRET} characters. Make one with `openssl rand -hex 32`."
+        )
+    return secret
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    database: str = field(repr=False)
+    api: str = f"http://{LOOPBACK}:{DEFAULT_PORT}"
+    broker: str | None = field(default=None, repr=False)
+
+    @property
+    def folder(self) -> Path:
+        folder = self.settings.home.resolve() / "airflow"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    @property
+    def logs(self) -> Path:
+        return self.settings.home.resolve() / "logs/airflow"
+
+    @property
+    def passwords_file(self) -> Path:
+        return self.folder / "passwords.json"
+
+    @property
+    def secret_file(self) -> Path:
+        return self.folder / "secret"
+
+    def key(self, purpose: str) -> str:
+        """Each key is derived from the deployment's one secret."""
+        if not (secret := given_secret()):
+            if not self.secret_file.exists():
+                write_private(self.secret_file, secrets.token_hex(32))
+            secret = self.secret_file.read_text().strip()
+        return hmac.new(secret.encode(), purpose.encode(), "sha512").hexdigest()
+
+    def write_local(self, settings: Settings) -> None:
+        schedule = None if settings.schedule == NO_SCHEDULE else settings.schedule
+        facts = local.Local(schedule, settings.timezone, settings.proxy)
+        write_private(self.folder / local.FILE_NAME, json.dumps(facts._asdict()))
+
+    def write_passwords(self) -> list[str]:
+        """Give each user a password, as Airflow would print those that it makes into its log. Returns the users."""
+        listed = self.environment()["AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS"]
+        users = [entry.partition(":")[0].strip() for entry in listed.split(",")]
+        try:
+            known = dict(json.loads(self.passwords_file.read_bytes())) if self.passwords_file.exists() else {}
+        except (ValueError, TypeError):
+            raise BicrawlError(f"{self.passwords_file} is not valid JSON. Delete it to get new passwords.") from None
+        passwords = {user: secrets.token_hex(12) for user in users} | known
+        write_private(self.passwords_file, json.dumps(passwords, indent=2) + "\n")
+        return users
+
+    def _executor(self) -> dict[str, object]:
+        if not self.broker:
+            return {"core.executor": "LocalExecutor", "core.parallelism": max(self.settings.crawlers, FEWEST_SLOTS)}
+        return {
+            "core.executor": "CeleryExecutor",
+            "core.parallelism": MOST_CRAWLERS,
+            "celery.broker_url": self.broker,
+            "celery.sync_parallelism": 1,
+            "logging.logging_config_class": "bicrawl_lib.deployment.task_logs.LOGGING_CONFIG",
+        }
+
+    def environment(self) -> dict[str, str]:
+        database = airflow_database(self.database)
+        fixed = {
+            "core.dags_folder": DAGS,
+            "core.execution_api_server_url": f"{self.api}/execution/",
+            "core.fernet_key": base64.urlsafe_b64encode(bytes.fromhex(self.key("fernet"))[:32]).decode(),
+            "core.simple_auth_manager_passwords_file": self.passwords_file,
+            "core.simple_auth_manager_all_admins": False,
+            "api.secret_key": self.key("api"),
+            "api.instance_name": f"bicrawl {self.settings.pair}",
+            "api_auth.jwt_secret": self.key("jwt"),
+            "database.sql_alchemy_conn": database.render_as_string(hide_password=False),
+            "database.sql_alchemy_conn_async": database.set(drivername="postgresql+psycopg_async").render_as_string(
+                hide_password=False
+            ),
+            "logging.base_log_folder": self.logs,
+            "logging.dag_processor_child_process_log_directory": self.logs / "parsing",
+            **self._executor(),
+        }
+        # A task's reports to the API server must not go through the proxy that the environment names for the crawl.
+        direct = [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), urlsplit(self.api).netloc]  # noqa: SIM112
+        # Tasks take their settings from the database, where this command's variables are already counted in.
+        inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith("BICRAWL_")}
+        return {
+            **_variables(TUNING),
+            **inherited,
+            **_variables(fixed),
+            "AIRFLOW_HOME": str(self.folder),
+            "AIRFLOW_CONFIG": str(self.folder / "airflow.cfg"),
+            "BICRAWL_DATABASE": self.database,
+            "no_proxy": "*" if direct[0] == "*" else ",".join(filter(None, direct)),
+        }

@@ -1,0 +1,29 @@
+"""What Airflow's processes learn from the command that started them on this machine, without asking the database.
+
+The DAG file reads it each time that it is parsed, so this module imports nothing heavy.
+"""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+FILE_NAME = "local.json"
+
+
+class Local(NamedTuple):
+    schedule: str | None = None
+    timezone: str | None = None
+    proxy: str | None = None  # may hold a password, so it is never copied into the database
+
+
+def folder() -> Path:
+    return Path(os.environ["AIRFLOW_HOME"])
+
+
+def database_url() -> str:
+    return os.environ["BICRAWL_DATABASE"]
+
+
+def read() -> Local:
+    return Local(**json.loads((folder() / FILE_NAME).read_bytes()))

@@ -1,0 +1,180 @@
+"""`bicrawl up`: Airflow's services on a home, kept in step with the home's settings."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+
+import requests
+from psycopg import errors, sql
+
+from bicrawl_lib.deployment import DAG_ID, config, home_copy
+from bicrawl_lib.deployment.config import DEFAULT_PORT, LOOPBACK, WITH_PAGES, Config
+from bicrawl_lib.deployment.services import AIRFLOW, Services
+from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.home import open_home
+from bicrawl_lib.settings import Settings
+from bicrawl_lib.store.database import Database
+
+LOCK = "up"
+BUSY = "Airflow is already up on this home. Stop the other `bicrawl up` first."
+# Unless a port is given, each further home takes the next free one.
+PORTS_TRIED = 20
+START_SECONDS = 600
+HEALTH_SECONDS = 30
+POLL_SECONDS = 0.5
+SECRET_CHECK = "secret check"
+
+Say = Callable[[str], None]
+
+
+def _reserve(host: str, port: int | None) -> socket.socket:
+    """A socket that listens on a free port, which keeps it from another home until the API server starts."""
+    for candidate in [port] if port else range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TRIED):
+        try:
+            return socket.create_server((host, candidate))
+        except OSError as error:
+            cause = str(error.strerror).partition(" (")[0]
+    raise BicrawlError(f"Can't listen on {host}:{candidate}: {cause}. Choose another --port or --host.")
+
+
+def _migrate(db: Database, setup: Config) -> None:
+    """Create Airflow's database and bring it up to this version, which its comment then records."""
+    name, wanted = str(config.airflow_database(db.url).database), f"Airflow {version('apache-airflow')}"
+    found = db.column("SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = %(n)s", n=name)
+    if found == [wanted]:
+        return
+    try:
+        if not found:
+            db.driver.execute(
+                sql.SQL("CREATE DATABASE {} ENCODING UTF8 TEMPLATE template0").format(sql.Identifier(name))
+            )
+        with Services(setup.environment(), setup.logs) as services:
+            if services.start("migration", "db", "migrate").wait():
+                services.check()
+        db.driver.execute(sql.SQL("COMMENT ON DATABASE {} IS {}").format(sql.Identifier(name), wanted))
+    except errors.InsufficientPrivilege:
+        raise BicrawlError(f"Airflow needs its own database. Run `createdb -O {db.driver.info.user} {name}`.") from None
+
+
+def _publish(db: Database, setup: Config, settings: Settings) -> None:
+    home_copy.publish(db, settings, setup.key(SECRET_CHECK))
+    setup.write_local(settings)
+
+
+def _prepare(db: Database, setup: Config) -> None:
+    _publish(db, setup, setup.settings)
+    _migrate(db, setup)
+
+
+def health(api: str) -> dict[str, bool]:
+    """Whether each of Airflow's parts is healthy. Empty if its API server does not answer."""
+    with requests.Session() as session, suppress(requests.RequestException, LookupError, TypeError):
+        session.trust_env = False
+        parts = session.get(f"{api}/api/v2/monitor/health", timeout=HEALTH_SECONDS).json()
+        return {name: parts[name]["status"] == "healthy" for name in ("scheduler", "dag_processor")}
+    return {}
+
+
+def _ready(setup: Config) -> bool:
+    if set(health(setup.api).values()) != {True}:
+        return False
+    with Database(config.airflow_database(setup.database).render_as_string(hide_password=False)) as db:
+        return bool(db.value("SELECT NOT is_stale FROM public.dag WHERE dag_id = %(id)s", id=DAG_ID))
+
+
+class _Follower:
+    """Publishes the home's settings again whenever one of its files changes."""
+
+    def __init__(self, setup: Config, load: Callable[[], Settings], say: Say) -> None:
+        self._setup, self._load, self._say = setup, load, say
+        self._sources = home_copy.sources(setup.settings)
+        self._seen = self._stamps()
+
+    def _stamps(self) -> list[object]:
+        stamps: list[object] = []
+        for path in self._sources:
+            with suppress(OSError):
+                facts = path.stat()
+                stamps.append((path, facts.st_mtime_ns, facts.st_size))
+        return stamps
+
+    def look(self) -> None:
+        if self._seen == self._stamps():
+            return
+        self._seen = self._stamps()
+        try:
+            settings, first = self._load(), self._setup.settings
+            if settings.pair not in (None, first.pair):
+                raise BicrawlError(f"This home holds {first.pair}, not {settings.pair}.")
+            if self._sources != (sources := home_copy.sources(settings)):
+                self._sources = sources
+                self._seen = self._stamps()
+            with Database(self._setup.database) as db:
+                _publish(db, self._setup, settings.model_copy(update={"pair": first.pair}))
+        except (BicrawlError, OSError) as error:
+            self._say(f"The settings stay as they were. {error}")
+        else:
+            self._say(f"The new settings apply{'' if settings.database == first.database else ', but for database'}.")
+
+
+def _welcome(setup: Config, user: str) -> str:
+    settings = setup.settings
+    zone = settings.timezone or "this machine's time"
+    lines = [
+        f"Airflow is up at {setup.api}/",
+        f"  Log in    as {user}, with the password in {setup.passwords_file}",
+        f"  Corpus    {setup.api}/bicrawl/",
+        f"  Schedule  {settings.schedule} ({zone}), for at most {settings.window}",
+        f"  Logs      {setup.logs}",
+    ]
+    if setup.broker:
+        secret = "this BICRAWL_SECRET" if config.given_secret() else f"BICRAWL_SECRET as in {setup.secret_file}"
+        lines.append(f"  Workers   tasks wait for `bicrawl worker`, with {secret}")
+    return "\n".join([*lines, "Ctrl-C stops it."])
+
+
+def up(load: Callable[[], Settings], host: str, port: int | None, broker: str | None, say: Say) -> None:
+    """Runs until it is interrupted, or a service dies. `load` reads the settings, with the command's flags."""
+    settings = load()
+    config.given_secret()
+    if broker:
+        config.check_broker(broker)
+    with open_home(settings, create=True) as (db, settings), db.lock(LOCK, busy=BUSY):
+        with _reserve(host, port) as reserved:
+            port = reserved.getsockname()[1]
+            setup = Config(settings, db.url, f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}", broker)
+            follower, users = _Follower(setup, load, say), setup.write_passwords()
+            say("Starting Airflow…")
+            _prepare(db, setup)
+        with Services(setup.environment(), setup.logs) as services:
+            services.start("api-server", "api-server", "--host", host, "--port", str(port), **WITH_PAGES)
+            services.start("dag-processor", "dag-processor")
+            deadline = time.monotonic() + START_SECONDS
+            # The log server would listen on every interface.
+            services.start("scheduler", "scheduler", "--skip-serve-logs")
+            while not _ready(setup):
+                services.check()
+                if time.monotonic() > deadline:
+                    raise BicrawlError(f"Airflow was not ready in {START_SECONDS} s. See the logs in {setup.logs}.")
+                time.sleep(POLL_SECONDS)
+            say(_welcome(setup, users[0]))
+            while True:
+                services.check()
+                follower.look()
+                time.sleep(POLL_SECONDS)
+
+
+def command(settings: Settings, args: Sequence[str], broker: str | None) -> int:
+    """Run Airflow's own command line on the home, whether it is up or not. Returns the exit status."""
+    with open_home(settings) as (db, settings):
+        setup = Config(settings, db.url, broker=broker)
+        try:
+            with db.lock(LOCK, busy=BUSY):
+                _prepare(db, setup)
+        except BicrawlError as error:
+            if str(error) != BUSY:  # a running `up` has done it, with its flags
+                raise
+        return subprocess.run([*AIRFLOW, *args], env=setup.environment() | WITH_PAGES).returncode
