@@ -128,7 +128,8 @@ class Home:
         for table, columns in self.db.rows(
             """SELECT table_name, array_agg(column_name::text) FROM information_schema.columns
                JOIN information_schema.tables USING (table_schema, table_name)
-               WHERE table_schema = 'bicrawl' AND table_type = 'BASE TABLE' AND data_type LIKE 'timestamp%%' GROUP BY 1"""
+               WHERE table_schema = 'bicrawl' AND table_type = 'BASE TABLE'
+                 AND data_type LIKE 'timestamp%%' GROUP BY 1"""
         ):
             earlier = ", ".join(f"{column} = {column} - interval '{24 * days + hours} hours'" for column in columns)
             self.db.execute(f"UPDATE {table} SET {earlier}")
@@ -147,9 +148,7 @@ class Home:
 
     @property
     def verdicts(self):
-        return {
-            name: verdict for name, verdict in self.db.rows("SELECT name, verdict FROM sites WHERE same_as IS NULL")
-        }
+        return dict(self.db.rows("SELECT name, verdict FROM sites WHERE same_as IS NULL"))
 
     @property
     def links(self):

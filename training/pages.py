@@ -13,7 +13,7 @@ from scipy.special import expit
 from bicrawl_lib.mining import inpage, recognition
 from bicrawl_lib.mining.content import Content, Prose
 from bicrawl_lib.mining.lexicon import Lexicon
-from bicrawl_lib.mining.recognition import Case, Features, Trial
+from bicrawl_lib.mining.recognition import Case, Features, Likeness, Trial
 from bicrawl_lib.mining.similarity import Sketcher, Vectors
 from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.text.languages import Pair, join
@@ -23,10 +23,12 @@ Line = tuple[str, str]
 Paragraph = tuple[str, str, str]  # kind, source, English
 Example = tuple[Trial, bool]
 
-SITES_PER_CORPUS = 10
+SITES_PER_CORPUS = 16
 KINDS = ("p", "p", "p", "p", "li", "td", "h2")
 # Made-up pages are tidier than real ones. A firm penalty keeps any one feature from deciding alone.
-PENALTY = 1.0
+PENALTY = 0.3
+# Assumed, since no corpus has dates: how often a translation, and a stranger, appear within days of the original.
+SAME_DATE = {True: 0.7, False: 0.25}
 # A stranger that is wrongly paired costs more than one that is missed: there are many more strangers.
 COST_OF_A_FALSE_PAIR: dict[Case, float] = {"named": 1.0, "unnamed": 2.0, "one page": 2.0}
 
@@ -37,6 +39,7 @@ class _Site:
     def __init__(self, lines: Sequence[Line], lexicon: Lexicon, chance: random.Random) -> None:
         self.lines, self.lexicon, self.pair, self.chance = lines, lexicon, lexicon.pair, chance
         self.one_theme = chance.random() < 0.6
+        self.dated = chance.random() < 0.5
 
     def _paragraphs(self, start: int, count: int) -> list[Paragraph]:
         lines, paragraphs = list(self.lines[start : start + count]), []
@@ -75,6 +78,9 @@ class _Site:
         else:
             share = chance.uniform(0, 0.4) if case == "unnamed" and chance.random() < 0.4 else 0
         english = self._mix(story, other, share) if share else other
+        kept = sum(len(p[2]) for p in english if p in story) / sum(len(p[2]) for p in story)
+        if right != (kept > 0.5) and case == "unnamed":  # one long paragraph has tipped the balance
+            english = story if right else other
         left = [(kind if self.one_theme else "td", src) for kind, src, _ in story]
         if right and case == "named" and chance.random() < 0.3:  # translated only in part
             done = chance.uniform(0.1, 0.9)
@@ -97,14 +103,14 @@ class _Site:
             for page, language in zip(pages, languages, strict=True)
         ]
         is_src, left = [True, False] * len(plans), np.arange(0, len(pages), 2)
-        texts = Vectors([sketch.terms for sketch in sketches], is_src).cosines(left, left + 1)
+        vectors = Vectors([sketch.terms for sketch in sketches], is_src)
+        texts = vectors.cosines(np.repeat(left, len(left)), np.tile(left + 1, len(left))).reshape(len(left), -1)
         titles = Vectors([sketch.title for sketch in sketches], is_src).cosines(left, left + 1)
+        rivals = texts - np.diag(np.diag(texts))
         for n, (case, right) in enumerate(plans):
-            src, tgt = pages[2 * n : 2 * n + 2]
-            yield (
-                recognition.two_pages(src, tgt, named=case == "named", similarity=texts[n], title_similarity=titles[n]),
-                right,
-            )
+            same_date = self.dated and self.chance.random() < SAME_DATE[right]
+            likeness = Likeness(texts[n, n], titles[n], max(rivals[n].max(), rivals[:, n].max()), same_date)
+            yield recognition.two_pages(pages[2 * n], pages[2 * n + 1], likeness, named=case == "named"), right
 
     def single_pages(self, count: int) -> Iterator[Example]:
         for _ in range(count):
@@ -126,8 +132,7 @@ def _corpora(shared: Path) -> Iterator[tuple[Sequence[Line], Lexicon]]:
     for language, name in (("zh", "tico19"), ("km", "tico19"), ("km", "flores-v1")):
         pair, lines = Pair(language, "en"), sources.parallel(shared, name, language)
         yield lines, Lexicon(pair, lexicons.build(shared, language, without=name))
-        if name == "tico19":
-            yield lines, Lexicon(pair, {})
+        yield lines, Lexicon(pair)
     for documents in lessons.books(shared).values():
         lines = [(join(src, "zh"), " ".join(tgt)) for beads in documents for src, tgt in beads if src and tgt]
         yield lines, Lexicon.load(Pair("zh", "en"))
@@ -152,20 +157,20 @@ def _fit(examples: Sequence[tuple[Features, bool]], false_pair_cost: float) -> F
 
 def write_weights(shared: Path) -> None:
     chance = random.Random(0)
-    examples: defaultdict[Case, list[tuple[Features, bool]]] = defaultdict(list)
+    examples: defaultdict[tuple[Case, str], list[tuple[Features, bool]]] = defaultdict(list)
     for lines, lexicon in _corpora(shared):
         for _ in range(SITES_PER_CORPUS):
             site = _Site(lines, lexicon, chance)
-            made = [*site.pairs(chance.choice((3, 10, 40, 60))), *site.single_pages(25)]
+            made = [*site.pairs(chance.choice((3, 8, 20, 40))), *site.single_pages(25)]
             measured = recognition.examine([trial for trial, _ in made], lexicon)
             for (trial, right), (features, _) in zip(made, measured, strict=True):
                 if features["letters"] >= recognition.FEWEST_LETTERS:
-                    examples[trial.case].append((features, right))
-    for case, found in examples.items():
+                    examples[trial.case, recognition.model_name(trial.case, lexicon)].append((features, right))
+    for (case, model), found in examples.items():
         weights = _fit(found[::2], COST_OF_A_FALSE_PAIR[case])
         hits = [
             (sum(w * features[name] for name, w in weights.items()) > 0) == right for features, right in found[1::2]
         ]
-        print(f"pages, {case}: {np.mean(hits):.3f} right on {len(hits)} held-out examples")
-    fitted = {case: _fit(found, COST_OF_A_FALSE_PAIR[case]) for case, found in examples.items()}
+        print(f"pages, {model}: {np.mean(hits):.3f} right on {len(hits)} held-out examples")
+    fitted = {model: _fit(found, COST_OF_A_FALSE_PAIR[case]) for (case, model), found in examples.items()}
     recognition.WEIGHTS.write_text(json.dumps(fitted, indent=1) + "\n")

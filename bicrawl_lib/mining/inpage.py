@@ -59,11 +59,10 @@ def halves(prose: Prose, identifier: Identifier) -> dict[str, list[Passage]] | N
     cuts: dict[int, list[tuple[str, str | None]]] = {}
     uncut: list[int] = []
     for at, (text, _, _, language) in enumerate(prose.body):
-        if not identifier.by_script or (language == rare.language and (not common.latin or _LATIN_WORDS.search(text))):
-            if _balanced(runs := _runs(text, identifier), identifier):
-                cuts[at] = runs
-                continue
-        if identifier.by_script and language == rare.language:
+        both = language == rare.language and (not common.latin or _LATIN_WORDS.search(text))
+        if (both or not identifier.by_script) and _balanced(runs := _runs(text, identifier), identifier):
+            cuts[at] = runs
+        elif identifier.by_script and language == rare.language:
             uncut.append(at)
     if len(cuts) >= INLINE_PAGE_SHARE * (len(cuts) + len(uncut)) or len(prose.body) == len(cuts) + len(uncut):
         for at in uncut:

@@ -15,8 +15,8 @@ from bicrawl_lib.text.languages import Pair
 # How sites spell a language, beyond its code, its names and its country.
 _SPELLINGS = {
     "en": "eng 英文 英语 英語 英文版 អង់គ្លេស ភាសាអង់គ្លេស",
-    "zh": "chi chn chs cht zho zhs zht sc tc gb big5 tw hans hant schinese tchinese 简体 简体中文 简体版 简 簡體 簡體中文 "
-    "簡體版 簡 繁體 繁体 繁體中文 繁体中文 繁體版 正體中文 繁 中文版 中",
+    "zh": "chi chn chs cht zho zhs zht sc tc gb big5 tw hans hant schinese tchinese "
+    "简体 简体中文 简体版 简 簡體 簡體中文 簡體版 簡 繁體 繁体 繁體中文 繁体中文 繁體版 正體中文 繁 中文版 中",
     "km": "khm ភាសាខ្មែរ",
 }
 _WEB_LANGUAGES = (

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
 from bicrawl_lib.mining.aligner import Group, Text, align_many
@@ -19,11 +20,26 @@ WEIGHTS = DATA / "pages.json"
 # Less than a short sentence is a translated heading or label, which doesn't make a pair.
 FEWEST_LETTERS = 30
 CONFIDENT = 0.7
+SAME_THEME = 0.6
+# About thirty sentences, and the log odds on them below which the rest is not worth aligning.
+OPENING_BYTES = 3000
+HOPELESS_ODDS = -1.0
+# Pages that their site names as twins and that are this alike go straight to the aligner.
+LIKELY_SIMILARITY = 0.15
 
 # Each has its own weights: a page that its site names as the translation needs less proof than a stranger.
 Case = Literal["named", "unnamed", "one page"]
 Features = dict[str, float]
 SentencePair = tuple[str, str, float]
+
+
+class Likeness(NamedTuple):
+    """What the search for candidates found out about two pages."""
+
+    similarity: float = 0
+    title_similarity: float = 0
+    rival_similarity: float = 0  # of the best other candidate for either page
+    same_date: bool = False
 
 
 class Trial(NamedTuple):
@@ -33,8 +49,7 @@ class Trial(NamedTuple):
     src: Sequence[Passage]
     tgt: Sequence[Passage]
     copied: float = 0  # the share of the text that stands untranslated on both pages
-    similarity: float = 0
-    title_similarity: float = 0
+    likeness: Likeness = Likeness()
     shared_images: float = 0
 
 
@@ -54,7 +69,7 @@ def _without_copies(passages: Sequence[Passage], copies: Counter[str], targets: 
     return [p for p in passages if p.text not in copies and (p.kind != LINK or (p.target and p.target in targets))]
 
 
-def two_pages(src: Prose, tgt: Prose, *, named: bool, similarity: float, title_similarity: float) -> Trial:
+def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Trial:
     copies = Counter(p.text for p in src.passages) & Counter(p.text for p in tgt.passages)
     targets = [{p.target for p in page.passages if p.text not in copies} for page in (src, tgt)]
     copied = sum(len(p.text) for p in tgt.body if p.text in copies) / (sum(len(p.text) for p in tgt.body) + 1)
@@ -63,8 +78,7 @@ def two_pages(src: Prose, tgt: Prose, *, named: bool, similarity: float, title_s
         _without_copies(src.passages, copies, targets[1]),
         _without_copies(tgt.passages, copies, targets[0]),
         copied,
-        similarity,
-        title_similarity,
+        likeness,
         _overlap([*src.images, *src.code], [*tgt.images, *tgt.code]),
     )
 
@@ -76,6 +90,12 @@ def _own_lengths(passages: Sequence[Passage], text: Text, language: str, lexicon
     return [length(sentence) if own[block] else 0 for sentence, block in zip(text.sentences, text.blocks, strict=True)]
 
 
+def _same_kinds(trial: Trial) -> float:
+    """The share of the shorter page's blocks that have one of their kind on the other."""
+    src, tgt = (Counter(p.kind for p in side if p.kind != LINK) for side in (trial.src, trial.tgt))
+    return (src & tgt).total() / max(min(src.total(), tgt.total()), 1)
+
+
 def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], lexicon: Lexicon) -> Features:
     src = _own_lengths(trial.src, texts[0], lexicon.pair.src, lexicon)
     tgt = _own_lengths(trial.tgt, texts[1], lexicon.pair.tgt, lexicon)
@@ -83,13 +103,15 @@ def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], l
     sizes = [size for size in sizes if size[0] and size[1]]
     shares = sorted(sum(size[side] * size[2] for size in sizes) / (sum(own) + 1) for side, own in enumerate((src, tgt)))
     paired = sum(a + b for a, b, _ in sizes)
-    kinds = [Counter(p.kind for p in side if p.kind != LINK) for side in (trial.src, trial.tgt)]
-    blocks = [kind.total() + 1 for kind in kinds]
+    similarity, title_similarity, rival_similarity, same_date = trial.likeness
+    blocks = [sum(p.kind != LINK for p in side) + 1 for side in (trial.src, trial.tgt)]
     return {
         "bias": 1,
-        "similarity": trial.similarity,
-        "title similarity": trial.title_similarity,
-        "same kinds of block": (kinds[0] & kinds[1]).total() / max(blocks),
+        "similarity": similarity,
+        "lead over rivals": 1 - min(rival_similarity / (similarity + 1e-6), 1) if trial.case == "unnamed" else 0,
+        "title similarity": title_similarity,
+        "same date": same_date and trial.case == "unnamed",  # mirrored sections share dates too
+        "same kinds of block": _same_kinds(trial) * min(blocks) / max(blocks),
         "same number of blocks": min(blocks) / max(blocks),
         "same length": (min(sum(src), sum(tgt)) + 1) / (max(sum(src), sum(tgt)) + 1),
         "shared symbols": _overlap(*(symbols(p.text for p in side[:50]) for side in (trial.src, trial.tgt))),
@@ -106,7 +128,11 @@ def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], l
 def examine(trials: Sequence[Trial], lexicon: Lexicon) -> list[tuple[Features, list[SentencePair]]]:
     """Align each trial's texts, and measure it."""
     src, tgt = lexicon.pair.src, lexicon.pair.tgt
-    texts = [(text_of(trial.src, src), text_of(trial.tgt, tgt)) for trial in trials]
+    texts = []
+    for trial in trials:
+        # Under two different themes, the kinds of block say nothing about which belong together.
+        plain = _same_kinds(trial) < SAME_THEME
+        texts.append((text_of(trial.src, src, plain=plain), text_of(trial.tgt, tgt, plain=plain)))
     return [
         (
             _features(trial, (left, right), groups, lexicon),
@@ -120,20 +146,44 @@ def examine(trials: Sequence[Trial], lexicon: Lexicon) -> list[tuple[Features, l
 
 
 @cache
-def _weights() -> dict[Case, Features]:
-    weights: dict[Case, Features] = json.loads(WEIGHTS.read_bytes())
+def _weights() -> dict[str, Features]:
+    weights: dict[str, Features] = json.loads(WEIGHTS.read_bytes())
     return weights
 
 
-def judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
+def model_name(case: Case, lexicon: Lexicon) -> str:
+    """Without a dictionary even true pairs share few words, so those languages have weights of their own."""
+    return case if lexicon.has_dictionary else f"{case}, no dictionary"
+
+
+def _judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
     judgements = []
     for trial, (features, alignment) in zip(trials, examine(trials, lexicon), strict=True):
-        odds = sum(weight * features[name] for name, weight in _weights()[trial.case].items())
-        share = features["aligned, of the more covered"]
+        odds = sum(weight * features[name] for name, weight in _weights()[model_name(trial.case, lexicon)].items())
         reason = None
         if features["letters"] < FEWEST_LETTERS:
             reason = "no more than a heading is translated" if trial.copied > 0.5 or alignment else "no text aligns"
         elif odds < 0:
-            reason = f"only {share:.0%} of the text aligns"
+            reason = f"too little of the text aligns ({features['aligned, of the more covered']:.0%})"
         judgements.append(Judgement(1 / (1 + math.exp(-odds)), odds, reason, alignment))
     return judgements
+
+
+def _opening(passages: Sequence[Passage]) -> Sequence[Passage]:
+    """The passages within the first OPENING_BYTES."""
+    ends = accumulate(len(passage.text.encode()) for passage in passages)
+    return passages[: 1 + sum(1 for _ in takewhile(lambda end: end < OPENING_BYTES, ends))]
+
+
+def judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
+    """Long texts that are unrelated take longest to align, so doubtful ones must first pass on their openings."""
+    doubtful = {
+        at: trial._replace(src=_opening(trial.src), tgt=_opening(trial.tgt))
+        for at, trial in enumerate(trials)
+        if (trial.case != "named" or trial.likeness.similarity < LIKELY_SIMILARITY)
+        and sum(len(passage.text) for passage in (*trial.src, *trial.tgt)) > 5 * OPENING_BYTES
+    }
+    screened = zip(doubtful, _judge(list(doubtful.values()), lexicon), strict=True)
+    hopeless = {at: found for at, found in screened if found.strength < HOPELESS_ODDS}
+    rest = iter(_judge([trial for at, trial in enumerate(trials) if at not in hopeless], lexicon))
+    return [hopeless.get(at) or next(rest) for at in range(len(trials))]

@@ -8,7 +8,7 @@ from bicrawl_lib.stages.frontier import Frontier, is_foreign, is_spent
 from bicrawl_lib.stages.revisits import LONGEST_RETRY, NIGHTLY
 from bicrawl_lib.store import links, pages, rounds, sites
 from bicrawl_lib.store.database import Database, Row
-from bicrawl_lib.store.links import Link
+from bicrawl_lib.store.links import Link, Priority
 from bicrawl_lib.text.identify import identifier
 
 # Just after a seed is added rounds are short, so that its first pairs come soon: one is enough for a probe.
@@ -30,9 +30,12 @@ def seconds(settings: Settings, round_: Row) -> float:
 
 def _put_off_unpromising(db: Database, site: Row, folders: Sequence[Row]) -> rounds.Counts:
     counts: rounds.Counts = Counter()
-    for reason, hours, test in (("third language", LONGEST_RETRY, is_foreign), ("barren folder", NIGHTLY, is_spent)):
+    for reason, hours, test, least in (
+        ("third language", LONGEST_RETRY, is_foreign, Priority.FOREIGN),
+        ("barren folder", NIGHTLY, is_spent, Priority.PROMISING),
+    ):
         if chosen := [folder.folder for folder in folders if test(folder)]:
-            counts[site.id, reason] = links.put_off_unpromising(db, site.id, hours, reason, chosen)
+            counts[site.id, reason] = links.put_off_folders(db, site.id, hours, reason, chosen, least)
     if site.dry_pages >= MOST_DRY_PAGES:
         counts[site.id, "no new pairs"] = links.put_off_site(db, site.id, NIGHTLY, "no new pairs", only_new=True)
         sites.update(db, site.id, dry_pages=MOST_DRY_PAGES - DRY_TRICKLE)

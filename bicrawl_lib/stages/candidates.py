@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from bicrawl_lib.mining.naming import learn_rules
+from bicrawl_lib.mining.recognition import Likeness
 from bicrawl_lib.mining.similarity import Vectors
 from bicrawl_lib.stages.site_pages import SitePages, StoredPage
 from bicrawl_lib.store import pages, references
@@ -23,18 +25,18 @@ RULE_SAMPLE = 500
 NEAR_BEST = 0.75
 MOST_RIVALS = 3
 LEAST_SIMILARITY = 0.04
+# Pages published this close together count as of the same date.
+TRANSLATION_LAG = timedelta(days=3)
 
 Ids = tuple[int, int]
 Evidence = defaultdict[Ids, set[str]]
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     src_id: int
     tgt_id: int
     evidence: list[str]
-    similarity: float = 0
-    title_similarity: float = 0
+    likeness: Likeness = Likeness()
 
 
 class Candidates:
@@ -56,7 +58,10 @@ class Candidates:
         rows, texts, titles = self._vectors
         left, right = np.array([(rows[src], rows[tgt]) for src, tgt in evidence]).T
         cosines = zip(texts.cosines(left, right).tolist(), titles.cosines(left, right).tolist(), strict=True)
-        return [Candidate(*ids, sorted(why), *both) for (ids, why), both in zip(evidence.items(), cosines, strict=True)]
+        return [
+            Candidate(*ids, sorted(why), Likeness(*both))
+            for (ids, why), both in zip(evidence.items(), cosines, strict=True)
+        ]
 
     def _ordered(self, one: int, other: int) -> Ids | None:
         a, b = self.pages.get(one), self.pages.get(other)
@@ -137,16 +142,29 @@ class Candidates:
         for src, tgt in pages.sharing_marks(self.site.db, self.site.site.id, asking, self.pair.src, self.pair.tgt):
             if src in pool and tgt in pool:
                 found[src, tgt].add("date, numbers, names or images")
-        return list(_shortlist(self.measure(found)))
+        candidates = sorted(self.measure(found), key=lambda c: (-c.likeness.similarity, c.src_id, c.tgt_id))
+        shortlist = list(self._shortlist(candidates))
+        # A page may be outshone by a rival that has a still better match of its own.
+        matched = {i for c in shortlist if c.likeness.similarity > c.likeness.rival_similarity for i in c[:2]}
+        listed = {c[:2] for c in shortlist}
+        rest = self._shortlist([c for c in candidates if matched.isdisjoint(c[:2])])
+        return shortlist + [
+            c for c in rest if c[:2] not in listed and c.likeness.similarity > c.likeness.rival_similarity
+        ]
 
-
-def _shortlist(candidates: list[Candidate]) -> Iterator[Candidate]:
-    rivals: defaultdict[int, list[float]] = defaultdict(list)
-    for candidate in sorted(candidates, key=lambda c: (-c.similarity, c.src_id, c.tgt_id)):
-        ahead = rivals[candidate.src_id], rivals[candidate.tgt_id]
-        if candidate.similarity >= LEAST_SIMILARITY and all(
-            len(better) < MOST_RIVALS and candidate.similarity >= NEAR_BEST * better[0] for better in ahead if better
-        ):
-            yield candidate
-            for better in ahead:
-                better.append(candidate.similarity)
+    def _shortlist(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+        """Of candidates in order of similarity, those that are near the best for both their pages."""
+        ranking: defaultdict[int, list[Candidate]] = defaultdict(list)
+        for candidate in candidates:
+            for page_id in candidate[:2]:
+                if len(ranking[page_id]) < MOST_RIVALS:
+                    ranking[page_id].append(candidate)
+        for candidate in candidates:
+            src, tgt, similarity = candidate.src_id, candidate.tgt_id, candidate.likeness.similarity
+            if similarity >= LEAST_SIMILARITY and candidate in ranking[src] and candidate in ranking[tgt]:
+                others = (c.likeness.similarity for c in (*ranking[src], *ranking[tgt]) if c is not candidate)
+                rival, days = max(others, default=0), (self.pages[src].published, self.pages[tgt].published)
+                if similarity >= NEAR_BEST * rival:
+                    same_date = bool(days[0] and days[1] and abs(days[0] - days[1]) <= TRANSLATION_LAG)
+                    likeness = candidate.likeness._replace(rival_similarity=rival, same_date=same_date)
+                    yield candidate._replace(likeness=likeness)

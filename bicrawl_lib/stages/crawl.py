@@ -121,9 +121,9 @@ class _Crawler:
         """Send the host's next request, if it has one and it may be sent now."""
         site = host.site
         # A probe has few requests, so each is chosen in the light of the last page's links.
-        if site.id in self.harvest.batch.sites_with_links and site.budget > 0:
-            if site.probing or site.peek(host.name) is None:
-                self._commit()
+        unsaved = site.id in self.harvest.batch.sites_with_links and site.budget > 0
+        if unsaved and (site.probing or site.peek(host.name) is None):
+            self._commit()
         host.active = False
         while link := site.peek(host.name):
             origin = self.client.origin(link.url)
@@ -203,7 +203,8 @@ class _Crawler:
             again = self.recorder.record(host.site, link, answer)
         except (ValueError, LookupError, SyntaxError, ArithmeticError, RecursionError):
             log.exception("Could not read %a", link.url)  # one strange page must not stop the bucket
-            again = self.recorder.fail(host.site, link, Failure("unreadable", permanent=True))  # type: ignore[func-returns-value]
+            self.recorder.fail(host.site, link, Failure("unreadable", permanent=True))
+            return
         if again and again.shell:
             self._submit(
                 host, partial(self.visitor.render, link, again.shell), partial(self._after_request, host, link)

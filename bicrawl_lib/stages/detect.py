@@ -5,7 +5,7 @@ from collections import Counter
 from bicrawl_lib.mining.similarity import Sketcher
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import lexicon, verdicts
-from bicrawl_lib.stages.pairing import Pairing
+from bicrawl_lib.stages.pairing import UNPROVEN, Pairing
 from bicrawl_lib.stages.revisits import NIGHTLY
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.stages.site_pages import SitePages
@@ -66,6 +66,8 @@ def _judge(db: Database, settings: Settings, site: Row, *, pending: bool) -> Non
     with db.begin():
         if verdict.wait:
             links.put_off_site(db, site.id, NIGHTLY, verdict.evidence)
+        if site.probe_limit is not None and verdict.probe_limit is None:
+            pending |= pages.look_again(db, site.id, UNPROVEN) > 0
         sites.update(
             db,
             site.id,

@@ -14,13 +14,14 @@ from bicrawl_lib.web.politeness import server_of
 BARREN_FOLDER_PAGES = 200
 # Pages that are fetched to see whether a section marked as a third language really is in one.
 FOREIGN_SAMPLE = 3
+FOREIGN_SHARE = 0.1
 # Links that are held in memory for each request of the budget. The rest wait in the database.
 ROOM_PER_REQUEST = 10
 
 
 def is_foreign(folder: Row) -> bool:
-    """Partly translated sections have pages in English too, so a third of them is enough."""
-    return bool(not folder.paired and folder.pages >= FOREIGN_SAMPLE and 3 * folder.foreign >= folder.pages)
+    """Partly translated sections have pages in English too, so a few foreign ones are enough."""
+    return bool(not folder.paired and folder.pages >= FOREIGN_SAMPLE and folder.foreign >= FOREIGN_SHARE * folder.pages)
 
 
 def is_spent(folder: Row) -> bool:
@@ -90,8 +91,8 @@ class Frontier:
         folder = self._folders.get(link.folder)
         if link.state != "new" or link.priority == Priority.URGENT or (folder and folder.paired):
             return True
-        if link.language == OTHER and (folder is None or folder.pages < FOREIGN_SAMPLE):
-            return self._taken[link.folder] < FOREIGN_SAMPLE
+        if link.language == OTHER and self._taken[link.folder] >= FOREIGN_SAMPLE * (folder.pages if folder else 1):
+            return False  # the sample grows round by round, until the detector finds the third language in it
         return self._taken[link.folder] + (folder.recent if folder else 0) < BARREN_FOLDER_PAGES
 
     def take(self, link: Link, *, spend: bool = True) -> None:

@@ -114,7 +114,9 @@ class Harvest:
             self._seen[target.id] = url
             self._places[site.id, target.folder] += 1
             priority = Priority.PROMISING + 10 * self._places[site.id, target.folder]
-            link = Link(target.id, site.id, url, None, priority, target.folder, 0, source and source.id, sitemap=True)
+            link = Link(
+                target.id, site.id, url, None, priority, target.folder, 0, source.id if source else None, sitemap=True
+            )
             self.batch.links.append(link)
             self.batch.sites_with_links.add(site.id)
 

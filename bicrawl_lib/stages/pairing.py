@@ -21,6 +21,9 @@ NAMED_BONUS = 100
 FIT_BONUS = 5
 # A challenger must be clearly better, or two rivals could take turns for ever.
 MARGIN = 0.2
+# On a site without translations, a few of many strangers look alike by chance: manuals repeat their phrases.
+SURE_ENOUGH_TO_PROVE_A_SITE = 0.9
+UNPROVEN = "a likely match, but not sure enough on a site that has shown no translations"
 # Sentences' worth of letters that are aligned at a time.
 LETTERS_AT_ONCE = 600_000
 
@@ -28,6 +31,7 @@ LETTERS_AT_ONCE = 600_000
 class Pairing:
     def __init__(self, site: SitePages) -> None:
         self.site, self.db, self.site_id = site, site.db, site.site.id
+        self.probing = site.site.probe_limit is not None
         self.absent = site.absent()
         ours = (site.pair.src, site.pair.tgt)
         self.usable = {page.id for page in site.all.values() if page.language in ours} - self.absent
@@ -69,7 +73,7 @@ class Pairing:
             else:
                 self.fresh |= self.usable.intersection(ids)
                 languages = tuple(self.site.all[page_id].language for page_id in ids)
-                if languages == (self.site.pair.src, self.site.pair.tgt):
+                if languages == (self.site.pair.src, self.site.pair.tgt) and not NAMING.isdisjoint(pair.evidence):
                     again[ids].update(pair.evidence)
         return again
 
@@ -90,13 +94,7 @@ class Pairing:
         if src is tgt:
             halves = inpage.halves(src, identifier(pair)) or defaultdict(list)
             return Trial("one page", halves[pair.src], halves[pair.tgt])
-        return recognition.two_pages(
-            src,
-            tgt,
-            named=not NAMING.isdisjoint(candidate.evidence),
-            similarity=candidate.similarity,
-            title_similarity=candidate.title_similarity,
-        )
+        return recognition.two_pages(src, tgt, candidate.likeness, named=not NAMING.isdisjoint(candidate.evidence))
 
     def _batches(self, candidates: Sequence[Candidate]) -> Iterable[Sequence[Candidate]]:
         start = letters = 0
@@ -115,8 +113,9 @@ class Pairing:
             texts = self.site.prose({page_id for c in batch for page_id in (c.src_id, c.tgt_id)})
             trials = [self._trial(candidate, texts) for candidate in batch]
             for c, trial, found in zip(batch, trials, recognition.judge(trials, self.site.lexicon), strict=True):
-                if found.reason:
-                    self._miss(c.src_id, c.tgt_id, found.strength, found.reason)
+                unproven = self.probing and trial.case != "named" and found.score < SURE_ENOUGH_TO_PROVE_A_SITE
+                if found.reason or unproven:
+                    self._miss(c.src_id, c.tgt_id, found.strength, found.reason or UNPROVEN)
                     continue
                 fit = sum(self.candidates.fit(self.site.all[page_id]) > 0 for page_id in (c.src_id, c.tgt_id))
                 strength = found.strength + FIT_BONUS * fit + NAMED_BONUS * (trial.case != "unnamed")

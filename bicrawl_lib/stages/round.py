@@ -60,7 +60,7 @@ def on_home(db: Database, settings: Settings, stage: HomeStage, round_id: int) -
 
 def close(db: Database, settings: Settings, round_id: int) -> Outcome:
     with db.lock("home"):
-        if not (round_ := rounds.get(db, round_id)).closed:
+        if not rounds.get(db, round_id).closed:
             with db.begin():
                 learn_from_round(db, settings, round_id)
                 rounds.close(db, round_id)

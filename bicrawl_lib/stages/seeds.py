@@ -13,15 +13,14 @@ def add(db: Database, scope: Scope, urls: Sequence[str], redirected_from: Link |
     """Make clean URLs seeds, and return their ids. A new seed on a site that was turned down gives it a new probe."""
     if not urls:
         return set()
+    found_on, source_id = (redirected_from.url, redirected_from.id) if redirected_from else (None, None)
     with db.begin():
-        known = sites.add(db, [scope.new_site(url, 0, redirected_from and redirected_from.url) for url in urls])
+        known = sites.add(db, [scope.new_site(url, 0, found_on) for url in urls])
         seeds = [
             link
             for target in map(scope.target, urls)
             if not known[target.site].banned
-            for link in scope.links(
-                target, known[target.site].id, Priority.URGENT, redirected_from and redirected_from.id
-            )
+            for link in scope.links(target, known[target.site].id, Priority.URGENT, source_id)
         ]
         if not seeds and not redirected_from:
             site = scope.site_of(urls[0])

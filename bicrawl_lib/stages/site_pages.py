@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import TypeVar
 
 from bicrawl_lib.mining import inpage
@@ -39,6 +40,8 @@ class StoredPage:
     url: str
     twin_key: int
     text_hash: int
+    title: str
+    published: date | None
     unusable: str | None
     changed: bool
     vanished: bool
@@ -76,13 +79,16 @@ class SitePages:
             self._boilerplate = learn_boilerplate(Content(**stored) for _, stored in pages.contents(self.db, sample))
             sites.update(self.db, self.site.id, boilerplate=sorted(self._boilerplate))
         for chunk in chunks(self.changed):
-            ids = [page.id for page in chunk]
-            texts, facts, terms = self.prose(ids), pages.titles_and_dates(self.db, ids), []
+            texts, terms = self.prose([page.id for page in chunk]), []
             for page in chunk:
                 self._identify(page, texts[page.id])
                 if page.language in (self.pair.src, self.pair.tgt):
                     terms.append(
-                        (page.id, self.site.id, *sketcher.sketch(texts[page.id], page.language, *facts[page.id]))
+                        (
+                            page.id,
+                            self.site.id,
+                            *sketcher.sketch(texts[page.id], page.language, page.title, page.published),
+                        )
                     )
             columns = ("id", "language", "script", "length", "body_hash", "mixed")
             with self.db.begin():

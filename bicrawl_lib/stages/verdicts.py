@@ -24,8 +24,11 @@ class Verdict(NamedTuple):
 
 
 def _describe(census: Row, pair: Pair) -> str:
-    languages = f"{census.src} {pair.src}, {census.tgt} {pair.tgt}, {census.other} other"
-    return f"{census.parallel} parallel pairs and {census.both} pages in both languages among {census.pages} pages ({languages})"
+    found = {"page pairs": census.parallel, "pages in both languages": census.both}
+    translations = ", ".join(f"{name}: {count:,}" for name, count in found.items() if count) or "no translations"
+    counts = {pair.src: census.src, pair.tgt: census.tgt, "other": census.other}
+    languages = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name != "other")
+    return f"{translations}; pages read: {census.pages:,} ({languages})"
 
 
 def decide(site: Row, census: Row, outlook: Row, trouble: str | None, pair: Pair) -> Verdict:

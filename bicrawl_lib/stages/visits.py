@@ -63,7 +63,7 @@ class Visitor:
 
         html = self._renderer.render(shell, fetch)
         if html is None:
-            return Failure("rendering failed")
+            return Failure("rendering failed", self._renderer.error or "")
         # A shell's validators say nothing about the text that its scripts load.
         headers = {name: value for name, value in shell.headers.items() if name not in ("etag", "last-modified")}
         return replace(shell, body=html, headers=headers | {"content-type": "text/html; charset=utf-8", RENDERED: "1"})
@@ -94,15 +94,19 @@ class Recorder:
 
     def record(self, site: Frontier, link: Link, answer: Response | Failure) -> Again | None:
         if isinstance(answer, Failure):
-            return self.fail(site, link, answer)
-        if answer.status == 304 and (link.etag or link.last_modified):
+            self.fail(site, link, answer)
+        elif answer.status == 304 and (link.etag or link.last_modified):
             self.harvest.batch.fetched.append(link)
-            return self.harvest.count(site.id, "not modified")
-        if 300 <= answer.status < 400:
+            self.harvest.count(site.id, "not modified")
+        elif 300 <= answer.status < 400:
             return self._redirect(site, link, answer.location)
-        if answer.status != 200:
-            return self.fail(site, link, Failure(f"HTTP {answer.status}"))
-        return self._sitemap(site, link, answer) if link.sitemap else self._page(site, link, answer)
+        elif answer.status != 200:
+            self.fail(site, link, Failure(f"HTTP {answer.status}"))
+        elif link.sitemap:
+            self._sitemap(site, link, answer)
+        else:
+            return self._page(site, link, answer)
+        return None
 
     def fail(self, site: Frontier, link: Link, failure: Failure) -> None:
         after = revisits.after_skip if failure.permanent else revisits.after_failure
@@ -147,10 +151,9 @@ class Recorder:
         return None
 
     def _redirect(self, site: Frontier, link: Link, url: str | None) -> Again | None:
-        if url is None:
-            return self.fail(site, link, Failure("bad redirect"))
-        if self._hops[link.id] >= MAX_REDIRECTS:
-            return self.fail(site, link, Failure("too many redirects"))
+        if url is None or self._hops[link.id] >= MAX_REDIRECTS:
+            self.fail(site, link, Failure("too many redirects" if url else "bad redirect"))
+            return None
         language = link.url.partition("#")[2]
         target = self.scope.target(f"{url}#{language}" if language else url)
         self._hops[target.id] = self._hops[link.id] + 1
@@ -169,4 +172,5 @@ class Recorder:
             moved = link.seed or link.url == site.site.entry_url
             self.harvest.batch.outlinks.append((link.id, [url], moved or not site.probing))
         self.harvest.batch.visits.append((link, revisits.after_redirect(link, target.id)))
-        return self.harvest.count(site.id, "redirect")
+        self.harvest.count(site.id, "redirect")
+        return None

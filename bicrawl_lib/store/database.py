@@ -17,7 +17,7 @@ CONNECT_SECONDS = 10
 # What a query raises when the server has gone away or its disk is full.
 OUTAGES = (OperationalError, psycopg.OperationalError)
 
-Row = sqlalchemy.Row[Any]
+Row = sqlalchemy.Row[*tuple[Any, ...]]
 
 
 class UnreachableError(BicrawlError):

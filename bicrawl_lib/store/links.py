@@ -148,10 +148,10 @@ def _put_off(db: Database, site_id: int, hours: float, reason: str, where: str, 
     )
 
 
-def put_off_unpromising(db: Database, site_id: int, hours: float, reason: str, folders: Sequence[int]) -> int:
-    """Postpone the never-fetched links of these folders, except likely twins."""
-    where = f"state = 'new' AND priority > {Priority.URGENT} AND folder = ANY(%(folders)s::bigint[])"
-    return _put_off(db, site_id, hours, reason, where, folders=folders)
+def put_off_folders(db: Database, site_id: int, hours: float, reason: str, folders: Sequence[int], least: int) -> int:
+    """Postpone the never-fetched links of these folders whose priority is `least` or comes later."""
+    where = "state = 'new' AND priority >= %(least)s AND folder = ANY(%(folders)s::bigint[])"
+    return _put_off(db, site_id, hours, reason, where, folders=folders, least=int(least))
 
 
 def put_off_site(db: Database, site_id: int, hours: float, reason: str, *, only_new: bool = False) -> int:

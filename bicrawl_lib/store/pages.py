@@ -72,7 +72,7 @@ def mark_vanished(db: Database, ids: Sequence[int]) -> None:
 
 
 def raw(db: Database, site_id: int) -> Iterator[tuple[int, str, datetime, dict[str, str], bytes]]:
-    """(id, URL, crawl time, headers, body) of a site's pages, a few in memory at a time. A page that opted out has none."""
+    """(id, URL, crawl time, headers, body) of a site's pages, in flat memory. One that opted out has none."""
     ids = db.column("SELECT id FROM pages WHERE site_id = %(site)s ORDER BY url", site=site_id)
     sql = """SELECT id, url, crawled_at, headers, raw FROM pages JOIN page_bodies USING (id)
              WHERE id = ANY(%(ids)s::bigint[]) ORDER BY url"""
@@ -92,17 +92,19 @@ def any_changed(db: Database, site_id: int) -> bool:
     return bool(db.value("SELECT EXISTS (SELECT FROM pages WHERE site_id = %(site)s AND changed)", site=site_id))
 
 
+def look_again(db: Database, site_id: int, rejection: str) -> int:
+    """Hand the detector the pages that it turned down for this reason. Returns how many."""
+    sql = "UPDATE pages SET changed = true WHERE site_id = %(site)s AND rejection = %(rejection)s"
+    return db.execute(sql, site=site_id, rejection=rejection)
+
+
 def of_site(db: Database, site_id: int) -> Sequence[Row]:
     return db.rows(
-        """SELECT id, url, twin_key, text_hash, unusable, changed, vanished, language, script, length, body_hash, mixed
+        """SELECT id, url, twin_key, text_hash, CASE WHEN changed THEN title ELSE '' END, published, unusable, changed,
+                  vanished, language, script, length, body_hash, mixed
            FROM pages WHERE site_id = %(site)s ORDER BY id""",
         site=site_id,
     )
-
-
-def titles_and_dates(db: Database, ids: Collection[int]) -> dict[int, tuple[str, date | None]]:
-    sql = "SELECT id, title, published FROM pages WHERE id = ANY(%(ids)s::bigint[])"
-    return {page_id: (title, published) for page_id, title, published in db.rows(sql, ids=list(ids))}
 
 
 def update(db: Database, rows: Sequence[dict[str, object]]) -> None:

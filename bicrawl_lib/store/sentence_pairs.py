@@ -78,10 +78,9 @@ def confident(db: Database, round_id: int, min_score: float, limit: int) -> Sequ
     return db.rows(
         """SELECT src, tgt FROM (
                SELECT id, src, tgt FROM sentence_pairs WHERE added_round = %(round)s AND retired_round IS NULL
+                 AND site_id NOT IN (SELECT id FROM sites WHERE machine_translated IS NOT NULL)
                ORDER BY id LIMIT 2 * %(limit)s) p
-           WHERE EXISTS (SELECT FROM sentence_sources s JOIN page_pairs pp ON pp.id = page_pair_id
-                         JOIN sites ON sites.id = pp.site_id
-                         WHERE pair_id = p.id AND s.score >= %(score)s AND machine_translated IS NULL)
+           WHERE (SELECT max(score) FROM sentence_sources WHERE pair_id = p.id) >= %(score)s
            ORDER BY id LIMIT %(limit)s""",
         round=round_id,
         score=min_score,

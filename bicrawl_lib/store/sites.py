@@ -1,6 +1,6 @@
 """Sites and their verdicts."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from bicrawl_lib.store.database import Database, Row, as_json
@@ -99,8 +99,8 @@ def pending(db: Database, crawlers: int, bucket: int) -> Sequence[Row]:
     return db.rows(sql, crawlers=crawlers, bucket=bucket)
 
 
-def note_activity(db: Database, rows: Sequence[dict[str, object]], *, crawled: bool) -> None:
-    """Add what a batch did on each site: `probed` and `dry_pages` are increments; `down` and `catch_all` may be None."""
+def note_activity(db: Database, rows: Sequence[Mapping[str, object]], *, crawled: bool) -> None:
+    """What a batch did on each site: `probed` and `dry_pages` are increments; `down` and `catch_all` may be None."""
     db.execute(
         """UPDATE sites s SET probed = CASE WHEN s.probe_limit IS NULL THEN 0 ELSE s.probed + n.probed END,
                   dry_pages = s.dry_pages + n.dry_pages, down = coalesce(n.down, s.down),

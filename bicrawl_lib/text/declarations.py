@@ -15,6 +15,7 @@ DATE_FIELDS = ("article:published_time", "dc.date", "dcterms.created", "date", "
 MAX_DATELINE = 60
 _YEAR = re.compile(r"(?<!\d)(?:19|20|១៩|២០)\d\d(?!\d)")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
+_YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)([-/.])(\d\d?)\2(\d{4})")
 _DAY = re.compile(r"(?<![\d:])\d\d?(?![\d:])")
 
 _CREATIVE_COMMONS = re.compile(r"creativecommons\.org/(?:licenses/([a-z-]+)|publicdomain/(zero))/(\d\.\d)")
@@ -48,12 +49,17 @@ def _months(pair: Pair) -> dict[str, int]:
 
 
 def date_in(text: str, pair: Pair) -> date | None:
-    """The date in a short text. One such as 01/02/2024 can be read two ways, and gives None."""
+    """The date in a short text. Day comes before month, except that 01/02/2024 may be American, and gives None."""
     year = _YEAR.search(text) if len(text) <= MAX_DATELINE else None
     if year:
         with suppress(ValueError):
             if found := _YEAR_FIRST.search(text):
                 return date(*map(int, found.groups()))
+            if found := _YEAR_LAST.search(text):
+                first, second = int(found[1]), int(found[3])
+                if second > 12 or (first <= 12 and found[2] == "/" and text.isascii()):
+                    return date(int(found[4]), first, second) if second > 12 or first == second else None
+                return date(int(found[4]), second, first)
             lower = text.lower()
             month = next((month for name, month in _months(pair).items() if name in lower), None)
             if month and (day := _DAY.search(text)):
@@ -67,7 +73,11 @@ def is_dateline(text: str, pair: Pair) -> bool:
         len(text) <= MAX_DATELINE
         and text[-1] not in ".。។!?"
         and _YEAR.search(text) is not None
-        and (len(text.split()) <= 5 and len(text.encode()) <= MAX_DATELINE and date_in(text, pair) is not None)
+        and (
+            len(text.split()) <= 5
+            and len(text.encode()) <= MAX_DATELINE
+            and bool(_YEAR_LAST.search(text) or date_in(text, pair))
+        )
     )
 
 

@@ -13,11 +13,10 @@ from bicrawl_lib.text.blocks import CODE, LINK, TITLE, Block
 # Elements that end a block and give the text inside them its kind.
 _KINDS = {tag: tag for tag in ("h1", "h2", "h3", "h4", "h5", "h6", "li", "td", "th", "dt", "dd", "caption")}
 _KINDS |= {"pre": CODE, "xmp": CODE, "title": TITLE, "figcaption": "caption"}
-_BREAKS = frozenset(
-    ["address", "article", "aside", "blockquote", "body", "center", "details", "dialog", "dir", "div", "dl", "fieldset", "figure", "footer", "form", "head", "header", "hgroup", "hr", "legend", "main", "menu", "ol", "p", "section", "summary", "table", "tbody", "tfoot", "thead", "tr", "ul", "button"]
-)
+_BREAKS = """address article aside blockquote body button center details dialog dir div dl fieldset figure footer form
+head header hgroup hr legend main menu ol p section summary table tbody tfoot thead tr ul"""
 # Not text that a reader sees in the sentence: rt and rp hold ruby annotations such as pinyin.
-_UNSEEN = frozenset(["script", "style", "noscript", "template", "svg", "rt", "rp", "select", "textarea", "iframe", "noframes", "annotation"])
+_UNSEEN = "script style noscript template svg rt rp select textarea iframe noframes annotation"
 _PERMALINK = frozenset(("¶", "#", "§", "🔗", "\uf0c1"))
 # A block is a link block when link text makes up this share of it; the rest is separators.
 LINK_SHARE = 0.8
@@ -78,18 +77,22 @@ class _Reader:
         self.target = ""
         self.after_br = False
         self.starts: dict[str, Callable[[str, Attributes], None]] = {
-            **dict.fromkeys(_BREAKS, self._flush),
+            **dict.fromkeys(_BREAKS.split(), self._flush),
             **dict.fromkeys(_KINDS, self._start_kind),
-            **dict.fromkeys(_UNSEEN, self._start_unseen),
+            **dict.fromkeys(_UNSEEN.split(), self._start_unseen),
             **dict.fromkeys(("area", "frame", "option", "link"), self._reference),
             **dict.fromkeys(("meta", "base", "time", "html"), self._declaration),
-            "a": self._start_anchor, "br": self._line_break, "img": self._image, "nav": self._start_menu,
+            "a": self._start_anchor,
+            "br": self._line_break,
+            "img": self._image,
+            "nav": self._start_menu,
         }
         self.ends: dict[str, Callable[[], None]] = {
-            **dict.fromkeys(_BREAKS, self._flush),
+            **dict.fromkeys(_BREAKS.split(), self._flush),
             **dict.fromkeys(_KINDS, self._end_kind),
-            **dict.fromkeys(_UNSEEN, self._end_unseen),
-            "a": self._end_anchor, "nav": self._end_menu,
+            **dict.fromkeys(_UNSEEN.split(), self._end_unseen),
+            "a": self._end_anchor,
+            "nav": self._end_menu,
         }
 
     def start(self, tag: str, attributes: Attributes) -> None:

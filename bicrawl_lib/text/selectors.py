@@ -31,7 +31,7 @@ class Selection:
         for selector in leave_out:
             for found in self._find(selector):
                 if not isinstance(found, str):
-                    found.clear(keep_tail=True)
+                    found.clear(keep_tail=True)  # type: ignore[call-arg]
 
     def _find(self, selector: str) -> list[etree._Element | str]:
         found = compiled(selector)(self.root)
