@@ -14,7 +14,7 @@ The results are under **Corpus** in the menu.
 | `begin` failed | A seed or a setting is wrong | Its log names which. Trigger again with it put right |
 | Only `begin` ran | The run started after its window had closed | Nothing, or trigger a run |
 | A bucket failed | The other buckets' results are in the corpus | Read its log. The next round takes up its work |
-| `close` failed: "No site answered" | The network or the proxy is down. Nothing was blacklisted | Mend it, and trigger |
+| `close` failed: "No site answered" | The network or the proxy is down | Mend it. Nothing was blacklisted |
 | `crawl`, `detect` and `mine` were skipped | Nothing was due | Nothing |
 | Tasks stay queued | No worker has a free slot | Start `bicrawl worker` |
 | A task runs, but logs nothing | It waits for a `bicrawl run` on the same home | Nothing |
@@ -25,7 +25,7 @@ Any task is safe to clear, to kill, or to run twice.
 
 from datetime import timedelta
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import pendulum
 from airflow.providers.standard.operators.empty import EmptyOperator
@@ -105,7 +105,7 @@ with DAG(
         trigger_run_id="chained__{{ dag_run.start_date.isoformat() }}",
         skip_when_already_exists=True,
         logical_date=None,
-        conf=closed,
+        conf=cast(Any, closed),
     )
     chain(crawl, detect, blacklist, extract, mine, closed)
     # A run takes the state of its last task, which by this rule is a failure if any other task failed.

@@ -38,6 +38,7 @@ TUNING = {
     "dag_processor.print_stats_interval": 0,
     "scheduler.task_instance_heartbeat_timeout": 60,  # how soon a dead worker's task goes to another
     "scheduler.scheduler_idle_sleep_time": 0.5,
+    "workers.min_heartbeat_interval": 2,  # a task's end may go unnoticed for this long
     "workers.execution_api_timeout": 30,  # the crawlers may keep every core busy
     "api.enable_swagger_ui": False,  # it loads its assets from a CDN
     "logging.colored_console_log": False,
@@ -46,6 +47,8 @@ TUNING = {
 }
 # Only the API server shows the corpus pages. Every task would pay for loading them.
 WITH_PAGES = {"AIRFLOW__CORE__PLUGINS_FOLDER": str(PLUGINS)}
+# The DAG processor would log each parse, some megabytes a day.
+QUIET = {"AIRFLOW__LOGGING__LOGGING_LEVEL": "WARNING"}
 
 
 def _variables(options: dict[str, object]) -> dict[str, str]:
@@ -143,7 +146,10 @@ class Config:
         }
 
     def environment(self) -> dict[str, str]:
-        database = airflow_database(self.database)
+        database, own_file = airflow_database(self.database), self.folder / "airflow.cfg"
+        own_file.touch(
+            mode=0o600
+        )  # or Airflow fills it with this version's defaults, and paths that a move would break
         fixed = {
             "core.dags_folder": DAGS,
             "core.execution_api_server_url": f"{self.api}/execution/",
@@ -162,7 +168,7 @@ class Config:
             **self._executor(),
         }
         # A task's reports to the API server must not go through the proxy that the environment names for the crawl.
-        direct = [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), urlsplit(self.api).netloc]  # noqa: SIM112
+        direct = [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), urlsplit(self.api).netloc]
         # Tasks take their settings from the database, where this command's variables are already counted in.
         inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith("BICRAWL_")}
         return {
@@ -170,7 +176,7 @@ class Config:
             **inherited,
             **_variables(fixed),
             "AIRFLOW_HOME": str(self.folder),
-            "AIRFLOW_CONFIG": str(self.folder / "airflow.cfg"),
+            "AIRFLOW_CONFIG": str(own_file),
             "BICRAWL_DATABASE": self.database,
             "no_proxy": "*" if direct[0] == "*" else ",".join(filter(None, direct)),
         }

@@ -11,7 +11,7 @@ import requests
 from psycopg import errors, sql
 
 from bicrawl_lib.deployment import DAG_ID, config, home_copy
-from bicrawl_lib.deployment.config import DEFAULT_PORT, LOOPBACK, WITH_PAGES, Config
+from bicrawl_lib.deployment.config import DEFAULT_PORT, LOOPBACK, QUIET, WITH_PAGES, Config
 from bicrawl_lib.deployment.services import AIRFLOW, Services
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.home import open_home
@@ -151,10 +151,10 @@ def up(load: Callable[[], Settings], host: str, port: int | None, broker: str | 
             _prepare(db, setup)
         with Services(setup.environment(), setup.logs) as services:
             services.start("api-server", "api-server", "--host", host, "--port", str(port), **WITH_PAGES)
-            services.start("dag-processor", "dag-processor")
-            deadline = time.monotonic() + START_SECONDS
+            services.start("dag-processor", "dag-processor", **QUIET)
             # The log server would listen on every interface.
             services.start("scheduler", "scheduler", "--skip-serve-logs")
+            deadline = time.monotonic() + START_SECONDS
             while not _ready(setup):
                 services.check()
                 if time.monotonic() > deadline:
