@@ -21,6 +21,7 @@ _ASIDE = re.compile(r"\(.*?\)|\S*\[.*?\]|\b(?:lit|fig|abbr|sb|sth|esp|etc|e\.g|s
 _FILLER = frozenset({"to", "a", "an", "the", "of", "be", "or", "and", "in", "on", "for", "with", "as", "at", "by"})
 # A gloss longer than this is a definition.
 LONGEST_GLOSS = 6
+# What ships of each word: more adds size and time, and measured no better.
 MOST_TRANSLATIONS = 24
 WEAKEST = 0.15
 # The strength of a one-word gloss. Links learned from text can be stronger.

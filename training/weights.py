@@ -25,6 +25,7 @@ from training.documents import Document
 
 # The variance of the Gaussian prior on each weight.
 PRIOR_VARIANCE = 5.0
+# The loss has all but stopped falling by then.
 ITERATIONS = 40
 # The cost that keeps a path from a wrong step, where the band leaves it any choice.
 WRONG = -25.0

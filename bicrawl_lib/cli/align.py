@@ -1,20 +1,19 @@
 """`bicrawl align`."""
 
 import gc
-import json
-import sys
-from enum import StrEnum
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.cli.export import FormatName, OutputFile
+from bicrawl_lib.corpus.formats import Format, Table
+from bicrawl_lib.corpus.output import Output
 
-
-class Format(StrEnum):
-    TSV = "tsv"
-    JSONL = "jsonl"
+COLUMNS: dict[str, type] = {"src": str, "tgt": str, "score": float, "doc": str, "src_lines": list, "tgt_lines": list}
+# TSV has no header to say what further columns are.
+TSV_COLUMNS = dict(list(COLUMNS.items())[:3])
 
 
 def align(
@@ -22,8 +21,8 @@ def align(
     tgt: Annotated[Path, typer.Argument(help="Its translation. Folders are matched by file name.")],
     pair: Annotated[str, typer.Option(envvar="BICRAWL_PAIR", help="The two languages.")] = "zh-en",
     presplit: Annotated[bool, typer.Option("--presplit", help="Each line is already one sentence.")] = False,
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="How to write the pairs.")] = Format.TSV,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
+    format: FormatName = None,
+    output: OutputFile = None,
     word_list: Annotated[Path | None, typer.Option(help="Your own terms: two columns, TSV or CSV.")] = None,
     min_score: Annotated[
         float | None, typer.Option(min=0, max=1, help="Leave out pairs scored lower.", show_default="0.2")
@@ -31,22 +30,16 @@ def align(
 ) -> None:
     """Align the sentences of two files, or of two folders. Needs no home and no database."""
     from bicrawl_lib.mining import documents
+    from bicrawl_lib.text.languages import Pair
 
+    target, languages = Output.choose(output, format), Pair.parse(pair)
     # Aligning makes millions of lists and no cycles, so collecting would only cost time.
     gc.disable()
     least = documents.MIN_SCORE if min_score is None else min_score
     pairs = documents.align(src, tgt, pair, presplit=presplit, word_list=word_list, min_score=least)
-    if format is Format.JSONL:
-        lines = (json.dumps(found._asdict(), ensure_ascii=False) for found in pairs)
-    else:
-        lines = (f"{' '.join(found.src.split())}\t{' '.join(found.tgt.split())}\t{found.score}" for found in pairs)
-    encoded = (f"{line}\n".encode(errors="replace") for line in lines)
-    if output is None:
-        sys.stdout.buffer.writelines(encoded)
-    else:
-        try:
-            output.write_bytes(b"".join(encoded))
-        except OSError as error:
-            raise BicrawlError(f"Can't write {output}: {error.strerror}. Choose another place.") from error
+    columns = TSV_COLUMNS if target.format is Format.TSV else COLUMNS
+    # A file's name need not be valid Unicode.
+    named = (found._replace(doc=found.doc.encode(errors="replace").decode()) for found in pairs)
+    target.save(Table(columns, [list(map(attrgetter(*columns), named))], (languages.src, languages.tgt)))
     if not pairs:
         typer.echo("No sentence pairs: these texts don't look like translations of each other.", err=True)

@@ -1,7 +1,7 @@
 """The sentence aligner. docs/alignment.md describes the method."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
@@ -74,7 +74,16 @@ def align(src: Text, tgt: Text, lexicon: Lexicon) -> list[Group]:
 
 def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, model: Model | None = None) -> list[list[Group]]:
     """What `align` gives for each document, several times faster when they are small."""
-    return _align(_batches(texts, lexicon), len(texts), lexicon, model or shipped_model(lexicon.has_dictionary))
+    model = model or shipped_model(lexicon.has_dictionary)
+    found: list[list[Group]] = [[] for _ in texts]
+    for batch in _batches(texts, lexicon):
+        search = narrow_search(wide_search(make_batch(*batch.sides, lexicon)).run(model.wide)).run(model.narrow)
+        chosen = choose(search)
+        scores = confidence(search, chosen, model.confidence).astype(float).round(3).tolist()
+        for (piece, i, j, m, n), score in zip(_spans(batch, search, chosen), scores, strict=True):
+            head, tail = range(piece.i + i, piece.i + i + m), range(piece.j + j, piece.j + j + n)
+            found[piece.doc].append(Group(tail, head, score) if lexicon.flipped else Group(head, tail, score))
+    return found
 
 
 def align_and_learn(
@@ -84,17 +93,24 @@ def align_and_learn(
 
     Where a dictionary ships, that takes twice the time and measured no better, so nothing is learned.
     """
-    if lexicon.has_dictionary:
-        return align_many(texts, lexicon, model)
     model = model or shipped_model(lexicon.has_dictionary)
-    batches = _batches(texts, lexicon)
-    sample = list(islice(batches, LEARNING_BATCHES))
-    return _align(chain(sample, batches), len(texts), _learn(sample, lexicon, model), model)
+    return align_many(texts, lexicon if lexicon.has_dictionary else learn_from(texts, lexicon, model), model)
 
 
 def learn_from(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, model: Model) -> Lexicon:
     """The lexicon with what these documents teach."""
-    return _learn(list(_batches(texts, lexicon)), lexicon, model)
+    batches = list(islice(_batches(texts, lexicon), LEARNING_BATCHES))
+    better = lexicon
+    for _ in range(LEARNING_PASSES):
+        pairs = []
+        for batch in batches:
+            search = wide_search(make_batch(*batch.sides, better)).run(model.wide)
+            for piece, i, j, m, n in _spans(batch, search, np.flatnonzero(search.probability > LEARNED_FROM)):
+                head = list(chain(*piece.texts[0].words[i : i + m]))
+                tail = list(chain(*piece.texts[1].words[j : j + n]))
+                pairs.append((tail, head) if lexicon.flipped else (head, tail))
+        better = lexicon.extended(learn(pairs))
+    return better
 
 
 class _Piece(NamedTuple):
@@ -136,31 +152,3 @@ def _spans(batch: _Batch, search: Search, chosen: Ints) -> Iterator[tuple[_Piece
     columns = groups.i[chosen] - src.first[doc], groups.j[chosen] - tgt.first[doc], groups.m[chosen], groups.n[chosen]
     i, j, m, n = (column.tolist() for column in columns)
     return zip(map(batch.pieces.__getitem__, doc.tolist()), i, j, m, n, strict=True)
-
-
-def _align(batches: Iterable[_Batch], docs: int, lexicon: Lexicon, model: Model) -> list[list[Group]]:
-    found: list[list[Group]] = [[] for _ in range(docs)]
-    for batch in batches:
-        search = narrow_search(wide_search(make_batch(*batch.sides, lexicon)).run(model.wide)).run(model.narrow)
-        chosen = choose(search)
-        scores = confidence(search, chosen, model.confidence).astype(float).round(3).tolist()
-        for (piece, i, j, m, n), score in zip(_spans(batch, search, chosen), scores, strict=True):
-            head, tail = range(piece.i + i, piece.i + i + m), range(piece.j + j, piece.j + j + n)
-            found[piece.doc].append(Group(tail, head, score) if lexicon.flipped else Group(head, tail, score))
-    return found
-
-
-def _learn(batches: Sequence[_Batch], lexicon: Lexicon, model: Model) -> Lexicon:
-    better = lexicon
-    for _ in range(LEARNING_PASSES):
-        pairs = []
-        for batch in batches:
-            search = wide_search(make_batch(*batch.sides, better)).run(model.wide)
-            for piece, i, j, m, n in _spans(batch, search, np.flatnonzero(search.probability > LEARNED_FROM)):
-                head, tail = (
-                    list(chain(*piece.texts[0].words[i : i + m])),
-                    list(chain(*piece.texts[1].words[j : j + n])),
-                )
-                pairs.append((tail, head) if lexicon.flipped else (head, tail))
-        better = lexicon.extended(learn(pairs))
-    return better

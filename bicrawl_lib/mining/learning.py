@@ -16,6 +16,7 @@ from bicrawl_lib.mining.word_table import Row
 MIN_LINKS = 2
 # The log-likelihood ratio that a candidate needs: chance gives it about once in a thousand.
 MIN_ASSOCIATION = 11.0
+# A weaker link would add next to nothing to any score.
 MIN_STRENGTH = 0.1
 # Longer sentences cost the square of their length and say little about any one word.
 MAX_WORDS = 80

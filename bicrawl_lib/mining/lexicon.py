@@ -149,11 +149,11 @@ def _numerals(language: str) -> list[Row]:
 
 def _rows_of(terms: Sequence[tuple[str, str]], pair: Pair) -> list[Row]:
     """Link the words of each term to the words of its translation, more weakly the longer both are."""
+    # With English on one side, the letters show which column is which.
+    lead = sum(left.isascii() - right.isascii() for left, right in terms)
+    swapped = (lead > 0 and pair.tgt == "en") or (lead < 0 and pair.src == "en")
     rows = []
-    for left, right in terms:
-        # With English on one side, the scripts show which column is which.
-        if "en" in (pair.src, pair.tgt) and left.isascii() != right.isascii() and left.isascii() != (pair.src == "en"):
-            left, right = right, left
+    for left, right in [(b, a) for a, b in terms] if swapped else terms:
         src, tgt = words(left, pair.src), words(right, pair.tgt)
         rows += [(a, b, 1 / min(len(src), len(tgt))) for a in src for b in tgt]
     return rows

@@ -134,9 +134,9 @@ def read_word_list(path: Path, languages: Iterable[str] = ()) -> list[tuple[str,
     text = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
 
     def rows(delimiter: str) -> list[tuple[str, str]]:
-        # A tab-separated list is typed by hand as often as exported, and then a quotation mark is only a character.
-        quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-        table = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+        # A tab-separated list is typed as often as exported, and then a quotation mark is only a character.
+        source = text.replace('"', "") if delimiter == "\t" else text
+        table = csv.reader(io.StringIO(source), delimiter=delimiter, skipinitialspace=True)
         cells = ([cell.strip() for cell in row if any(map(str.isalpha, cell))] for row in table)
         return [(row[0], row[1]) for row in cells if len(row) >= 2]
 
@@ -144,6 +144,8 @@ def read_word_list(path: Path, languages: Iterable[str] = ()) -> list[tuple[str,
         terms = max(map(rows, "\t,;|=，"), key=len)
     except csv.Error as error:
         raise BicrawlError(f"{path} is not a word list ({error}). Check its quotation marks.") from error
-    if not terms and text.strip():
-        raise BicrawlError(f"{path} has no word pairs. Put a term, a tab or comma, and its translation on each line.")
+    if 2 * len(terms) < sum(any(map(str.isalpha, line)) for line in text.split("\n")):
+        raise BicrawlError(
+            f"Most lines of {path} hold no word pair. Write a term, a tab or comma, then its translation."
+        )
     return terms

@@ -12,6 +12,8 @@ from bicrawl_lib.mining.arrays import Floats, Ints, stable_order, sums
 LEAST_PROBABILITY = 0.1
 # How many groups on each side make up a group's surroundings.
 NEIGHBOURS = 3
+# The log odds of 0.999: the training documents are too few to show more.
+SUREST = 6.9
 
 
 def choose(search: Search) -> Ints:
@@ -90,4 +92,5 @@ def confidence_features(search: Search, chosen: Ints) -> Features:
 
 def confidence(search: Search, chosen: Ints, weights: Weights) -> Floats:
     """The calibrated probability that each chosen group is exactly right."""
-    return np.asarray(1 / (1 + np.exp(-np.clip(weigh(confidence_features(search, chosen), weights), -30, 30))))
+    odds = np.clip(weigh(confidence_features(search, chosen), weights), -SUREST, SUREST)
+    return np.asarray(1 / (1 + np.exp(-odds)))

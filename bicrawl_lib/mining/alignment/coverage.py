@@ -18,7 +18,7 @@ CHANCE_NEARNESS = 0.28
 
 
 class Coverage(NamedTuple):
-    """Tables for one side: at `[n - 1, cell]`, what the cell's sentence finds in `n` sentences from the cell's other."""
+    """At `[n - 1, cell]`, what the cell's sentence on one side finds in `n` sentences of the other side."""
 
     worth: Floats
     words: Floats

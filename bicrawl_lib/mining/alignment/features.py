@@ -21,6 +21,8 @@ Features = Iterator[tuple[str, Floats | Ints | Flags]]
 LENGTH_PADDING = 10
 # Added to a sentence's mass for the same reason: about one rare word.
 MASS_PADDING = 5
+# Lengths differ by a share as well as by chance, and past the square of this many letters the share takes over.
+LONG_GROUP = 40
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ def deviation(batch: Batch, steps: Steps, ratio: Floats) -> Floats:
     """How far two lengths differ, in units that grow with their root, as Gale and Church found them to."""
     src = (batch.src.length_before[steps.i_end] - batch.src.length_before[steps.i]) * np.sqrt(ratio)[steps.doc]
     tgt = (batch.tgt.length_before[steps.j_end] - batch.tgt.length_before[steps.j]) / np.sqrt(ratio)[steps.doc]
-    return np.asarray(np.abs(src - tgt) / np.sqrt(src + tgt + LENGTH_PADDING), dtype=np.float32)
+    total = src + tgt + LENGTH_PADDING
+    return np.asarray(np.abs(src - tgt) / np.sqrt(total + (total / LONG_GROUP) ** 2), dtype=np.float32)
 
 
 class Found:
@@ -127,20 +130,12 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Guide, sty
     yield "many to many", (m > 1) & (n > 1)
     yield "position", np.log1p(np.abs(j - guide.place[i]), dtype=np.float32)
 
-    yield "length deviation", seen.deviation
+    if style is None:
+        # Beside the narrow search's other length features this one gets a positive weight, and it has no bound.
+        yield "length deviation", seen.deviation
     yield "length deviation, log", np.log1p(seen.deviation**2)
-    yield (
-        "length",
-        np.log(
-            src.length_before[i_end]
-            - src.length_before[i]
-            + tgt.length_before[j_end]
-            - tgt.length_before[j]
-            + LENGTH_PADDING,
-            dtype=np.float32,
-        )
-        - 5,
-    )
+    length = src.length_before[i_end] - src.length_before[i] + tgt.length_before[j_end] - tgt.length_before[j]
+    yield "length", np.log(np.minimum(length + LENGTH_PADDING, LONG_GROUP**2), dtype=np.float32) - 5
 
     words = src.terms.words_before, tgt.terms.words_before
     crowd_src = np.log((words[0][i_end] - words[0][i] + 2) / SENTENCE_WORDS, dtype=np.float32)
@@ -194,8 +189,7 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Guide, sty
     yield "shape, by style", style.shapes[steps.doc, kind]
     yield "sentences, by style", np.maximum(size - 3, 0) * style.shapes[steps.doc, kind]
     spread = style.spread[steps.doc]
-    yield "length deviation, by style", seen.deviation / spread
-    yield "length deviation, log, by style", np.log1p((seen.deviation / spread) ** 2 / 4)
+    yield "length deviation, log, by style", np.log1p((seen.deviation / spread) ** 2 / 8)
     yield "length spread", np.log(spread)
     usual = style.coverage[steps.doc]
     yield "words sought, by style", seen.mass * usual / 10

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from os.path import commonprefix
 
 import numpy as np
 
@@ -82,8 +81,18 @@ def _spelled_alike(left: Terms, right: Terms) -> Iterator[tuple[int, int, float]
         for a, plain in candidates if len(candidates) <= MOST_COGNATES else ():
             if key.isdigit():
                 yield a, b, SAME_DIGITS_STRENGTH
-            elif (share := len(commonprefix([plain, other])) / max(len(plain), len(other))) >= 0.5:
+            elif (share := _common_share(plain, other)) >= 0.5:
                 yield a, b, COGNATE_STRENGTH * share
+
+
+def _common_share(word: str, other: str) -> float:
+    """How much of the longer word the two begin alike."""
+    same = 0
+    for letter, other_letter in zip(word, other, strict=False):
+        if letter != other_letter:
+            break
+        same += 1
+    return same / max(len(word), len(other))
 
 
 @lru_cache(MEMO_SIZE)

@@ -13,9 +13,9 @@ from bicrawl_lib.mining.lexicon import Lexicon
 
 # Sentences a side that are searched whole. Within this many, enough words are rare to give anchors.
 LONGEST_PIECE = 2000
-# Anchors in a row that must be this close for a cut in their middle. Unrelated texts hardly ever have so many.
-RUN = 5
-CLOSE = 10
+# A cut is made in the middle of this many anchors within this many sentences. Chance doesn't crowd them so.
+RUN = 10
+RUN_SPAN = 70
 # How much further to look when a window shows no anchors, and how far at most: the longest gap that is bridged.
 GROWTH = 4
 WIDEST_WINDOW = 32_000
@@ -42,8 +42,7 @@ def _cuts(src: Text, tgt: Text, lexicon: Lexicon) -> list[tuple[int, int]]:
     window = LONGEST_PIECE
     while True:
         i, j = make_batch(*make_sides([(src[:window], tgt[:window])], lexicon), lexicon).anchors
-        steady = np.maximum(np.diff(i), np.diff(j)) <= CLOSE
-        runs = np.flatnonzero(np.convolve(np.append(steady, False), np.ones(RUN - 1))[RUN - 2 :] == RUN - 1) + RUN // 2
+        runs = np.flatnonzero(np.maximum(i[RUN:] - i[:-RUN], j[RUN:] - j[:-RUN]) <= RUN_SPAN) + RUN // 2
         if len(runs):
             break
         if window >= max(len(src), len(tgt)):

@@ -35,6 +35,14 @@ PRIOR_GROUPS = 4
 PRIOR_SHAPES = np.array([0.8, 0.06, 0.06, 0.02, 0.03, 0.03])
 PRIOR_SPREAD = 1.2
 PRIOR_LENGTH = 300
+PRIOR_MASS = 50
+# A style is kept within what the training documents show, since the weights mean nothing beyond: a table of
+# numbers has no spread at all, and all its words are found.
+SPREAD_RANGE = (0.6, 3.0)
+MOST_COVERAGE = 0.5
+RAREST_SHAPE = 0.003
+# The length ratios of most pairs of languages, once wide letters are allowed for.
+USUAL_RATIOS = (0.7, 1.4)
 PASSAGE_STEPS = ("passage opens", "passage goes on", "passage closes")
 
 
@@ -108,7 +116,7 @@ def wide_search(batch: Batch) -> Search:
     src, tgt, (i, j) = batch.src, batch.tgt, batch.anchors
     docs = len(src.sizes)
     # The totals mislead when a passage is missing, so they count only until anchors outweigh them.
-    prior = np.clip((tgt.per_doc(tgt.length) + PRIOR_LENGTH) / (src.per_doc(src.length) + PRIOR_LENGTH), 0.7, 1.4)
+    prior = np.clip((tgt.per_doc(tgt.length) + PRIOR_LENGTH) / (src.per_doc(src.length) + PRIOR_LENGTH), *USUAL_RATIOS)
     close = np.flatnonzero((np.diff(i) <= 5) & (np.diff(j) <= 8) & (np.diff(src.doc[i]) == 0))
     spans = [sums(src.doc[i[close]], np.diff(side.length_before[at])[close], docs) for side, at in ((src, i), (tgt, j))]
     ratio = (spans[1] + 3 * PRIOR_LENGTH * prior) / (spans[0] + 3 * PRIOR_LENGTH)
@@ -148,11 +156,12 @@ def _style(wide: Search) -> Style:
     shapes = shapes.reshape(docs, 6) + 2 * PRIOR_GROUPS * PRIOR_SHAPES
     ends = seen.block_ends[0][kept], seen.block_ends[1][kept]
     copies = sums(wide.groups.doc, wide.probability * seen.copy, docs)
+    spread = (total(deviation(wide.batch, groups, ratio)) + PRIOR_GROUPS * PRIOR_SPREAD) / (count + PRIOR_GROUPS)
     return Style(
         ratio=ratio,
-        spread=(total(deviation(wide.batch, groups, ratio)) + PRIOR_GROUPS * PRIOR_SPREAD) / (count + PRIOR_GROUPS),
-        coverage=total(seen.worth[kept]) / (total(seen.mass[kept]) + 50),
-        shapes=np.log(shapes / shapes.sum(axis=1, keepdims=True)),
+        spread=np.clip(spread, *SPREAD_RANGE),
+        coverage=np.minimum(total(seen.worth[kept]) / (total(seen.mass[kept]) + PRIOR_MASS), MOST_COVERAGE),
+        shapes=np.log(np.maximum(shapes / shapes.sum(axis=1, keepdims=True), RAREST_SHAPE)),
         blocks_agree=((total(1.0 * (ends[0] & ends[1])) + 1) / (total(1.0 * (ends[0] | ends[1])) + 1)) ** 2,
-        paired=count / np.maximum(np.minimum(src.sizes, tgt.sizes) - copies, 1),
+        paired=np.minimum(count / np.maximum(np.minimum(src.sizes, tgt.sizes) - copies, 1), 1),
     )

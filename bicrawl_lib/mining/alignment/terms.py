@@ -18,6 +18,8 @@ SHORT_WORD_FREQUENCY = 1e-3
 # Words commoner than this are in most sentences: they cost most of the time and tell next to nothing.
 COMMONEST = 0.015
 SENTENCE_WORDS = 20
+# Of a line as long as a paragraph, so many words at each end are read: matching costs the square of their number.
+EDGE_WORDS = 45
 # A document with a greater share of Latin words than this is partly untranslated, and they are not names.
 MOST_NAMES = 0.7
 
@@ -31,6 +33,7 @@ class Terms:
     """A term is a word of one document. Its occurrences, one per sentence, are `start` to `start + count`."""
 
     def __init__(self, sentences: Sequence[Sequence[str]], sentence_doc: Ints, language: str) -> None:
+        sentences = [s if len(s) <= 2 * EDGE_WORDS else [*s[:EDGE_WORDS], *s[-EDGE_WORDS:]] for s in sentences]
         self.vocabulary, sentence, word = number_words(sentences)
         self.words = list(self.vocabulary)
         self.size, self.docs = len(sentences), int(sentence_doc[-1]) + 1

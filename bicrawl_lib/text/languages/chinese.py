@@ -1,5 +1,6 @@
 """Chinese, Simplified and Traditional."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -9,16 +10,21 @@ from bicrawl_lib.text.languages.language import Language
 # Four lines, written by training/lexicons.py: Traditional characters, the Simplified form of each,
 # the characters found only in Simplified text, and those found only in Traditional text.
 CHARACTERS = Path(__file__).with_name("chinese_characters.txt")
+# Full-width letters and digits, which the segmenter would cut into single characters.
+_NARROW = {code + 0xFEE0: code for code in range(128) if chr(code).isalnum()}
+_OTHER_LETTER = re.compile("[À-ӿ’]")
+_OTHER_WORD = re.compile("([A-Za-zÀ-ӿ’]+)")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3})")
 
 
 @cache
 def _tables() -> tuple[dict[int, int], frozenset[str], frozenset[str]]:
     traditional, simplified, simplified_only, traditional_only = CHARACTERS.read_text(encoding="utf-8").split()
-    return str.maketrans(traditional, simplified), frozenset(simplified_only), frozenset(traditional_only)
+    return str.maketrans(traditional, simplified) | _NARROW, frozenset(simplified_only), frozenset(traditional_only)
 
 
 def simplify(text: str) -> str:
-    """Write each Traditional character as its Simplified form."""
+    """Write each Traditional character as its Simplified form, and full-width letters and digits as ASCII."""
     return text.translate(_tables()[0])
 
 
@@ -33,8 +39,10 @@ def chinese_script(text: str) -> Literal["Hans", "Hant"] | None:
 def _segment(text: str) -> list[str]:
     import rjieba
 
-    words: list[str] = rjieba.cut(text)
-    return words
+    text = _THOUSANDS.sub("", text)
+    # The segmenter keeps only ASCII words whole, so it is spared any others.
+    parts = _OTHER_WORD.split(text) if _OTHER_LETTER.search(text) else [text]
+    return [word for number, part in enumerate(parts) for word in ([part] if number % 2 else rjieba.cut(part))]
 
 
 # A character stands for about 3.3 English letters in the TICO-19 and Tatoeba texts.
