@@ -8,13 +8,20 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli import airflow, align, blacklist, demo, export, run
+from bicrawl_lib.cli import airflow, align, blacklist, care, demo, export, reports, run
 from bicrawl_lib.errors import BicrawlError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
 app.command()(run.run)
-app.command()(export.export)
+app.command()(reports.status)
+app.command()(reports.report)
+app.command()(reports.explain)
+app.command()(reports.sql)
+app.command()(care.backup)
+app.command()(care.restore)
+app.command()(care.forget)
+app.add_typer(export.app, name="export")
 app.command()(align.align)
 app.command("import")(run.import_)
 app.command()(run.remine)
