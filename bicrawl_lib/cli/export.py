@@ -100,8 +100,7 @@ def sentences(
     )
     with open_home(load(home, database=database)) as (db, settings):
         tally = export.sentences(db, settings, selection, target, card)
-    print(*_summary(tally, selection, target, settings.languages), sep="
-", file=sys.stderr)
+    print(*_summary(tally, selection, target, settings.languages), sep="\n", file=sys.stderr)
 
 
 def _summary(tally: "Tally", selection: Selection, output: Output, pair: "Pair") -> list[str]:
