@@ -55,6 +55,14 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _replacement(rule: tuple[str, str]) -> tuple[str, str]:
+    try:
+        re.compile(rule[0]).sub(rule[1], "")
+    except (re.error, IndexError) as error:
+        raise ValueError(f"{rule[1]!r} does not fit its regular expression: {error}") from None
+    return rule
+
+
 def _selector(text: str) -> str:
     from bicrawl_lib.text.selectors import compiled
 
@@ -126,7 +134,7 @@ class Template(BaseModel):
     leave_out: Annotated[list[Selector], BeforeValidator(_as_list)] = Field(
         default=[], description="Selects text to ignore."
     )
-    translation: tuple[Pattern, str] | None = Field(
+    translation: Annotated[tuple[Pattern, str], AfterValidator(_replacement)] | None = Field(
         default=None, description="A regular expression and its replacement, which turn a URL into its translation's."
     )
     render: bool | None = Field(default=None, description="Render every page, or none. Unset: only empty shells.")
@@ -222,6 +230,8 @@ def _explain(error: ValidationError, origins: Mapping[str, str]) -> str:
         close = difflib.get_close_matches(path[-1], known, 1)
         if path[0] == "sites" and path[-1] in Settings.model_fields:
             return f"Misplaced setting {where}: move it above the first [sites] table."
+        if path[0] == "sites" and "." not in path[1]:
+            return f"""Unknown setting {where}. Put the domain in quotes: [sites."{path[1]}.{path[2]}"]."""
         return f"Unknown setting {where}." + (f" Did you mean {close[0]}?" if close else "")
     return f"Bad setting {where}: {problem['msg'].removeprefix('Value error, ')}."
 

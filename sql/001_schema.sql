@@ -47,7 +47,7 @@ CREATE TABLE blacklist (
     by_user    boolean NOT NULL,
     added_at   timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz,  -- NULL: for good
-    pruned     boolean NOT NULL DEFAULT false
+    pruned_at  timestamptz   -- when its links were last removed
 );
 
 -- Politeness that has to outlast a round. One row for each scheme, host and port.
@@ -95,7 +95,9 @@ CREATE TABLE alternates (
     twin_id      bigint NOT NULL,
     site_id      integer NOT NULL,
     evidence     text NOT NULL CHECK (evidence IN ('hreflang', 'language switch', 'sitemap')),
-    foreign_url  text,  -- the twin's URL, if it is on another site
+    foreign_url  text,  -- for a twin on another site: its URL, that site, and whether the crawl was sent there
+    foreign_site text,
+    followed     boolean,
     PRIMARY KEY (link_id, twin_id)
 );
 CREATE INDEX ON alternates (site_id);

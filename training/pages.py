@@ -15,6 +15,7 @@ from bicrawl_lib.mining.content import Content, Prose
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.mining.recognition import Case, Features, Likeness, Trial
 from bicrawl_lib.mining.similarity import Sketcher, Vectors
+from bicrawl_lib.text.blocks import Block
 from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.text.languages import Pair, join
 from training import lessons, lexicons, sources
@@ -51,8 +52,7 @@ class _Site:
         return paragraphs
 
     def _prose(self, blocks: Sequence[tuple[str, str]], images: list[str]) -> Prose:
-        content = Content([text for _, text in blocks], [kind for kind, _ in blocks], [0] * len(blocks), images)
-        return Prose(content, (), self.pair)
+        return Prose(Content.of([Block(text, kind) for kind, text in blocks], images=images), (), self.pair)
 
     def _story(self) -> tuple[list[Paragraph], list[Paragraph]]:
         """A story, and the one that follows it."""

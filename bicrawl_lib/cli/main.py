@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli import airflow, align, blacklist, care, demo, export, reports, run
+from bicrawl_lib.cli import airflow, align, blacklist, care, demo, export, preview, reports, run
 from bicrawl_lib.errors import BicrawlError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -25,6 +25,7 @@ app.add_typer(export.app, name="export")
 app.command()(align.align)
 app.command("import")(run.import_)
 app.command()(run.remine)
+app.command()(preview.preview)
 app.add_typer(blacklist.app, name="blacklist")
 app.add_typer(airflow.app)
 

@@ -12,19 +12,29 @@ LENGTH_RATIO = 3
 LENGTH_SLACK = 20
 # With less of its own script than this, a side is the other one with a label translated: "图 3. The Brush dialog".
 NATIVE_SHARE = 0.15
-CODE_SHARE = 0.12
+# Program text has at least this many of its signs, and this share of them.
+CODE_SIGNS = 4
+CODE_SHARE = 0.04
 
 _DAMAGE = re.compile(
     "\ufffd|锟斤拷"
     "|[ÃÂâáåæçèé][\xa1-\xaa\xac-\xba\xbc-\xbf€‚ƒ†‡ˆ‰Š‹ŒŽ˜™š›œžŸ]"  # UTF-8 read as Windows-1252
     "|(?<![\u1780-\u17d3\u17dd\u200b-\u200d])[\u17b6-\u17c5\u17d2]"  # a Khmer vowel that has lost its consonant
 )
-_CODE_SIGNS = re.compile(r"[{}=<>;\\|$^]|\w\(\)|::|->")
+_CODE_SIGNS = re.compile(r"[{}=|$]|[\])'\"];|</|/>|\w\(|::|->")
+_FORMULA = re.compile(r"\\\([^\n]{0,200}?\\\)")
+_PLAIN_WORDS = re.compile(r"(?: [a-z]{2,}){5} |[^\x00-\u024f]{6}")
 
 
 def damage(text: str) -> int:
     """How many marks of a wrong encoding or a broken font the text has."""
     return 0 if text.isascii() else len(_DAMAGE.findall(text))
+
+
+def is_code(text: str) -> bool:
+    """Prose may quote formulas and commands, but it has runs of plain words between them."""
+    signs = len(_CODE_SIGNS.findall(_FORMULA.sub("", text)))
+    return signs >= max(CODE_SIGNS, CODE_SHARE * len(text)) and signs > CODE_SIGNS * len(_PLAIN_WORDS.findall(text))
 
 
 def pair_id(src: str, tgt: str) -> int:
@@ -38,6 +48,8 @@ def fault(src: str, tgt: str, languages: tuple[str, str], identifier: Identifier
         return "copy"
     if max(len(src), len(tgt)) > MAX_LETTERS:
         return "too long"
+    if is_code(tgt) and is_code(src):
+        return "code"
     lengths = []
     for text, language in zip((src, tgt), languages, strict=True):
         script = identifier.scripts[language]
@@ -52,6 +64,4 @@ def fault(src: str, tgt: str, languages: tuple[str, str], identifier: Identifier
             return "wrong language"
         if not script.latin and script.letters(text) < NATIVE_SHARE * lengths[-1]:
             return "copy"
-        if len(_CODE_SIGNS.findall(text)) > max(2, CODE_SHARE * len(text)):
-            return "code"
     return "uneven lengths" if max(lengths) > LENGTH_RATIO * min(lengths) + LENGTH_SLACK else None

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from bicrawl_lib.mining.aligner import Text, prepare
+from bicrawl_lib.mining.cleaning import is_code
 from bicrawl_lib.mining.naming import hash64
 from bicrawl_lib.text.blocks import CODE, LINK, Block
 from bicrawl_lib.text.declarations import is_dateline
@@ -21,6 +22,8 @@ BOILERPLATE_SHARE = 0.1
 PROSE_IN_CODE_SHARE = 0.9
 # A page counts as the rarer language's from this share on, since translators leave passages untranslated.
 RARE_SHARE = 0.12
+# Some sites set listings outside <pre>. One this long would swallow the sentences beside it.
+LONG_CODE = 80
 CACHED_BLOCKS = 60_000
 
 
@@ -32,6 +35,11 @@ class Content:
     kinds: list[str]
     targets: list[int]  # for a link block, the twin key of where it leads; else 0
     images: list[str]
+
+    @classmethod
+    def of(cls, blocks: Sequence[Block], targets: Sequence[int] = (), images: Sequence[str] = ()) -> "Content":
+        texts, kinds = [block.text for block in blocks], [block.kind for block in blocks]
+        return cls(texts, kinds, list(targets) or [0] * len(blocks), list(images))
 
 
 class Passage(NamedTuple):
@@ -55,9 +63,9 @@ class Prose:
         self.images = content.images
         self._identifier = identifier(pair)
         blocks = [
-            block
-            for block in zip(content.texts, content.kinds, content.targets, strict=True)
-            if hash64(block[0]) not in boilerplate and not is_dateline(block[0], pair)
+            (text, CODE if len(text) > LONG_CODE and kind != CODE and ";" in text and is_code(text) else kind, target)
+            for text, kind, target in zip(content.texts, content.kinds, content.targets, strict=True)
+            if hash64(text) not in boilerplate and not is_dateline(text, pair)
         ]
         self.code = [text for text, kind, _ in blocks if kind == CODE]
         if sum(map(len, self.code)) < PROSE_IN_CODE_SHARE * sum(len(text) for text, kind, _ in blocks if kind != LINK):

@@ -1,6 +1,5 @@
 """Which pages of a site are worth comparing. No source sets all against all."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
@@ -14,7 +13,7 @@ from bicrawl_lib.mining.recognition import Likeness
 from bicrawl_lib.mining.similarity import Vectors
 from bicrawl_lib.stages.site_pages import SitePages, StoredPage
 from bicrawl_lib.store import pages, references
-from bicrawl_lib.web.urls import clean, identity
+from bicrawl_lib.web.urls import identity
 
 # Evidence by which the site itself names a page's translation.
 NAMING = frozenset(("hreflang", "language switch", "sitemap", "URL", "URL pattern", "template"))
@@ -108,11 +107,11 @@ class Candidates:
                 if twin := rule.apply(page.url):
                     yield page_id, twin, "URL pattern"
         # A template's rule runs one way, so a fresh page may be what it gives for any other.
-        if given := self.site.scope.template(self.site.site.name).translation:
-            for page in self.pages.values():
-                twin = clean(re.sub(*given, page.url, count=1))
-                if twin and twin != page.url and (page.id in fresh or identity(twin) in fresh):
-                    yield page.id, twin, "template"
+        scope, site = self.site.scope, self.site.site.name
+        for page in self.pages.values() if scope.template(site).translation else ():
+            twin = scope.translation(page.url, site)
+            if twin and (page.id in fresh or identity(twin) in fresh):
+                yield page.id, twin, "template"
 
     def by_url(self, guesses: Collection[tuple[int, str, str]]) -> Evidence:
         found: Evidence = defaultdict(set)

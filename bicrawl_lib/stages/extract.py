@@ -14,21 +14,20 @@ PAGES_AT_ONCE = 500
 
 
 def extract_links(db: Database, settings: Settings, round_: Row) -> None:
-    for first, second in sites.twins_across_domains(db):
-        if not sites.merged(db, [first, second]):
-            seeds.join_sites(db, Scope(settings, sites.aliases(db)), first, second)
+    while twins := sites.twins_across_domains(db):
+        seeds.join_sites(db, Scope(settings, sites.aliases(db)), *twins[0])
     scope = Scope(settings, sites.aliases(db))
     with db.begin():
-        _add(db, scope, round_.id, references.unseen_foreign_twins(db, settings.max_distance), Priority.URGENT)
+        _add(db, scope, round_.id, references.take_foreign_twins(db, settings.max_distance))
     while True:
         with db.begin():
             pages = references.take_outlinks(db, settings.max_distance, PAGES_AT_ONCE)
             if not pages:
                 return
-            _add(db, scope, round_.id, pages, Priority.PROMISING)
+            _add(db, scope, round_.id, pages)
 
 
-def _add(db: Database, scope: Scope, round_id: int, pages: Sequence[Row], priority: int) -> None:
+def _add(db: Database, scope: Scope, round_id: int, pages: Sequence[Row]) -> None:
     """Add the links of (page id, page URL, its site's distance, URLs) rows."""
     counts: rounds.Counts = Counter()
     found = []
@@ -44,12 +43,9 @@ def _add(db: Database, scope: Scope, round_id: int, pages: Sequence[Row], priori
             link
             for page_id, target, _ in found
             if known[target.site].verdict != "blacklisted"
-            for link in scope.links(target, known[target.site].id, priority, page_id)
+            for link in scope.links(target, known[target.site].id, Priority.PROMISING, page_id)
         ]
         counts[rounds.NO_SITE, "new link"] = len(links.add(db, wanted))
         counts[rounds.NO_SITE, "new site"] = sum(site.new for site in known.values())
-        if priority != Priority.URGENT:  # foreign twins come up again each round, until they are fetched
-            counts[rounds.NO_SITE, "blacklisted site"] = sum(
-                known[t.site].verdict == "blacklisted" for _, t, _ in found
-            )
+        counts[rounds.NO_SITE, "blacklisted site"] = sum(known[t.site].verdict == "blacklisted" for _, t, _ in found)
     rounds.count(db, round_id, "extract", counts)

@@ -24,6 +24,8 @@ from bicrawl_lib.web.urls import clean, origin_of
 BATCH_BYTES = 16_000_000
 BATCH_PAGES = 1000
 MAX_LINKS_PER_PAGE = 50_000  # as many as a sitemap may hold
+# Each further sitemap waits for this many pages of a folder, so that a probe isn't spent on them.
+SITEMAP_STEP = 40
 MAX_OUTLINKS_PER_PAGE = 5000
 MAX_IMAGES_PER_PAGE = 50
 # Links that this task has already sent to the database. Forgetting them only costs a wasted insert.
@@ -113,7 +115,7 @@ class Harvest:
         if target.site == site.name and target.id not in self._seen:
             self._seen[target.id] = url
             self._places[site.id, target.folder] += 1
-            priority = Priority.PROMISING + 10 * self._places[site.id, target.folder]
+            priority = Priority.PROMISING + SITEMAP_STEP * self._places[site.id, target.folder]
             link = Link(
                 target.id, site.id, url, None, priority, target.folder, 0, source.id if source else None, sitemap=True
             )
@@ -141,8 +143,7 @@ class Harvest:
 
     def add_page(self, site: Site, link: Link, response: Response, reading: Reading, fetched_at: datetime) -> None:
         document = reading.document
-        base = (clean(document.base, response.url) if document.base else None) or response.url
-        targets = self._resolve(reading, base)
+        targets = self._resolve(reading)
         outside = self._follow(site, link, reading, targets) if reading.follow else []
         if self.keep_links and not self.rereading and (outside or link.state != "new"):
             self.batch.outlinks.append((link.id, outside[:MAX_OUTLINKS_PER_PAGE], link.seed))
@@ -150,7 +151,7 @@ class Harvest:
         for at, href in document.targets.items():
             keys[at] = target.name.twin_key if (target := targets.get(href)) else 0
         images = [source.partition("?")[0].rpartition("/")[2] for source in document.images[:MAX_IMAGES_PER_PAGE]]
-        content = Content([b.text for b in document.blocks], [b.kind for b in document.blocks], keys, images)
+        content = Content.of(document.blocks, keys, images)
         headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
         page = Page(
             *(link.id, site.id, link.url, link.folder, link.twin_key, fetched_at, reading.text_hash),
@@ -160,15 +161,14 @@ class Harvest:
             machine_translated=reading.machine_translated,
             unusable=reading.unusable,
         )
-        body = (
-            Body(headers, b"", Content([], [], [], [])) if reading.opted_out else Body(headers, response.body, content)
-        )
+        body = Body(headers, b"", Content.of([])) if reading.opted_out else Body(headers, response.body, content)
         self.batch.pages.append((page, body))
         self.batch.size += len(response.body)
         self.count(site.id, reading.unusable or "page")
 
-    def _resolve(self, reading: Reading, base: str) -> dict[str, Target | None]:
+    def _resolve(self, reading: Reading) -> dict[str, Target | None]:
         """The target of each href. Most depend only on the page's folder, which lets its neighbours hit the cache."""
+        base = reading.base
         folder = found[0] if (found := _FOLDER.match(base)) else base
         targets: dict[str, Target | None] = {}
         for anchor in reading.document.anchors[:MAX_LINKS_PER_PAGE]:
@@ -192,10 +192,13 @@ class Harvest:
                 continue
             offered = naming.language(tag) if tag and tag != "x-default" else naming.switch(text)
             if offered not in (None, OTHER) and not foreign:
-                abroad = target.url if target.site != site.name else None
-                if tag or not abroad:
-                    evidence = "hreflang" if tag else "language switch"
-                    self.batch.alternates.append(Alternate(link.id, target.id, site.id, evidence, abroad))
+                evidence = "hreflang" if tag else "language switch"
+                if target.site == site.name:
+                    self.batch.alternates.append(Alternate(link.id, target.id, site.id, evidence))
+                elif tag:
+                    self.batch.alternates.append(
+                        Alternate(link.id, target.id, site.id, evidence, target.url, target.site)
+                    )
             if target.site != site.name:
                 outside[target.url] = None
             elif offered == OTHER:

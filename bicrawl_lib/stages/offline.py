@@ -22,7 +22,7 @@ def _store(harvest: Harvest, site: Row, url: str, response: Response, when: date
     scope, target = harvest.scope, harvest.scope.target(url)
     link = Link(target.id, site.id, url, target.name.language, Priority.NEW, target.folder, target.name.twin_key)
     reading = read(response, scope.template(site.name), scope.settings.languages)
-    if not reading.document.redirect or reading.document.blocks[1:]:
+    if not reading.redirect:
         harvest.add_page(site, link, response, reading, when)
     if harvest.full:
         harvest.commit()

@@ -22,7 +22,9 @@ FIT_BONUS = 5
 # A challenger must be clearly better, or two rivals could take turns for ever.
 MARGIN = 0.2
 # On a site without translations, a few of many strangers look alike by chance: manuals repeat their phrases.
-SURE_ENOUGH_TO_PROVE_A_SITE = 0.9
+# So until a site has passed, strangers must be sure, or be this share of its pages in the rarer language.
+SURE = 0.95
+TOO_MANY_FOR_CHANCE = 0.3
 UNPROVEN = "a likely match, but not sure enough on a site that has shown no translations"
 # Sentences' worth of letters that are aligned at a time.
 LETTERS_AT_ONCE = 600_000
@@ -113,16 +115,21 @@ class Pairing:
             texts = self.site.prose({page_id for c in batch for page_id in (c.src_id, c.tgt_id)})
             trials = [self._trial(candidate, texts) for candidate in batch]
             for c, trial, found in zip(batch, trials, recognition.judge(trials, self.site.lexicon), strict=True):
-                unproven = self.probing and trial.case != "named" and found.score < SURE_ENOUGH_TO_PROVE_A_SITE
-                if found.reason or unproven:
-                    self._miss(c.src_id, c.tgt_id, found.strength, found.reason or UNPROVEN)
+                if found.reason:
+                    self._miss(c.src_id, c.tgt_id, found.strength, found.reason)
                     continue
                 fit = sum(self.candidates.fit(self.site.all[page_id]) > 0 for page_id in (c.src_id, c.tgt_id))
                 strength = found.strength + FIT_BONUS * fit + NAMED_BONUS * (trial.case != "unnamed")
                 size, alignment = len(found.alignment), pack(found.alignment)
                 accepted.append(PagePair(c.src_id, c.tgt_id, found.score, strength, c.evidence, size, alignment))
+        rare = identifier(self.site.pair).rare.language
+        rare_pages = sum(self.site.all[page_id].language == rare for page_id in self.usable)
+        doubting = self.probing and len(self.pairs) + len(accepted) < TOO_MANY_FOR_CHANCE * rare_pages
         for pair in sorted(accepted, key=self._precedence):
-            self._contest(pair)
+            if doubting and pair.score < SURE and NAMING.isdisjoint(pair.evidence):
+                self._miss(pair.src_id, pair.tgt_id, pair.strength, UNPROVEN)
+            else:
+                self._contest(pair)
 
     def _precedence(self, pair: PagePair) -> tuple[float, int, str]:
         urls = self.site.all[pair.src_id].url + self.site.all[pair.tgt_id].url

@@ -9,10 +9,11 @@ from bicrawl_lib.mining.naming import hash64
 from bicrawl_lib.settings import Template
 from bicrawl_lib.text import declarations
 from bicrawl_lib.text.blocks import LINK, TITLE, Block
-from bicrawl_lib.text.html import Document, decode_html, parse_utf8
+from bicrawl_lib.text.html import Document, decode_html, parse_utf8, tidy
 from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.text.languages import Pair
 from bicrawl_lib.web.fetch import Response
+from bicrawl_lib.web.urls import clean, identity
 
 NEEDS_RENDERING = "needs rendering"
 # Our own header, on a body that came out of the browser.
@@ -30,6 +31,8 @@ _SAMPLE = 1500
 @dataclass(frozen=True)
 class Reading:
     document: Document
+    base: str  # what its links are relative to
+    redirect: str | None  # where a meta refresh leads
     title: str
     published: date | None
     text_hash: int
@@ -45,7 +48,7 @@ def _apply(template: Template, document: Document, html: bytes) -> None:
     from bicrawl_lib.text.selectors import Selection
 
     page = Selection(html, template.leave_out)
-    title = page.text(template.title) if template.title else document.title
+    title = tidy(page.text(template.title)) if template.title else document.title
     if template.date:
         document.meta[declarations.DATE_FIELDS[0]] = page.text(template.date)
     body = parse_utf8(page.html(template.body or "body"))
@@ -92,8 +95,12 @@ def read(response: Response, template: Template, pair: Pair) -> Reading:
     sample = prose[:_SAMPLE]
     if damage(sample) > GARBLED_SHARE * len(sample):
         unusable = "garbled text"
+    base = (clean(document.base, response.url) if document.base else None) or response.url
+    refresh = clean(document.redirect, base, document.encoding) if document.redirect else None
     return Reading(
         document,
+        base=base,
+        redirect=refresh if refresh and identity(refresh) != identity(response.url) else None,
         title=document.title[:500],
         published=declarations.published(document, pair),
         # An article's "read more" links rotate from visit to visit, and are no change to its text.

@@ -9,13 +9,18 @@ from bicrawl_lib.store import blacklist, hosts, links, rounds, sites
 from bicrawl_lib.store.database import Database
 
 
-def refresh(db: Database, settings: Settings, round_id: int, *, first: bool, everything: bool) -> None:
-    """A link is due by its own due time. The `first` round of a run also retries failures; `everything` is all."""
+def prune(db: Database, round_id: int) -> None:
+    """Remove dead links, and those of blacklisted sites."""
     with db.begin():
         counts: rounds.Counts = Counter()
         for outcome, pruned in (("dead", links.prune_dead(db)), ("blacklisted", links.prune_blacklisted(db))):
             counts.update({(site_id, outcome): n for site_id, n in pruned})
         rounds.count(db, round_id, "prune", counts)
+
+
+def refresh(db: Database, settings: Settings, *, first: bool, everything: bool) -> None:
+    """A link is due by its own due time. The `first` round of a run also retries failures; `everything` is all."""
+    with db.begin():
         if expired := blacklist.expired(db, settings.max_distance):
             seeds.probe_again(db, Scope(settings, sites.aliases(db)), expired)
         if first:

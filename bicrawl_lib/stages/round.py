@@ -12,7 +12,7 @@ from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import seeds
 from bicrawl_lib.stages.filter import filter_links
 from bicrawl_lib.stages.lexicon import learn_from_round
-from bicrawl_lib.stages.refresh import refresh
+from bicrawl_lib.stages.refresh import prune, refresh
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import rounds, sites
 from bicrawl_lib.store.database import Database, Row
@@ -36,7 +36,8 @@ def begin(db: Database, settings: Settings, stop_at: datetime | None, *, first: 
     """Open a round, or take up the one that was left open, and refresh and prune the link repository."""
     with db.lock("home"):
         round_id = rounds.begin(db, settings.crawlers, stop_at)
-        refresh(db, settings, round_id, first=first, everything=everything)
+        prune(db, round_id)
+        refresh(db, settings, first=first, everything=everything)
         return round_id
 
 
@@ -62,6 +63,7 @@ def close(db: Database, settings: Settings, round_id: int) -> Outcome:
     with db.lock("home"):
         if not rounds.get(db, round_id).closed:
             with db.begin():
+                prune(db, round_id)
                 learn_from_round(db, settings, round_id)
                 rounds.close(db, round_id)
         counts = rounds.totals(db, round_id)

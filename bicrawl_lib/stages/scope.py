@@ -76,6 +76,12 @@ class Scope:
             return "no follow rule", " ".join(template.follow)
         return ("trap", sign) if (sign := urls.trap(url)) else None
 
+    def translation(self, url: str, site: str) -> str | None:
+        """The URL of a page's translation, if its site's template has a rule that applies."""
+        rule = self.template(site).translation
+        twin = urls.clean(re.sub(*rule, url, count=1)) if rule else None
+        return None if twin == url else twin
+
     def _target(self, url: str) -> Target:
         site, name = self.site_of(url), self.naming.read(url)
         refusal = self.refusal(url, site)

@@ -18,7 +18,7 @@ from bicrawl_lib.web import render
 from bicrawl_lib.web.fetch import Failure, Fetcher, Response
 from bicrawl_lib.web.politeness import MAX_REDIRECTS, Origin, PoliteClient
 from bicrawl_lib.web.sitemaps import parse_sitemap
-from bicrawl_lib.web.urls import clean, host_of, identity
+from bicrawl_lib.web.urls import host_of
 
 
 class Visitor:
@@ -37,8 +37,12 @@ class Visitor:
         self.client = PoliteClient(self._fetcher, settings.delay, known)
 
     @cached_property
-    def can_render(self) -> bool:
+    def _has_browser(self) -> bool:
         return render.missing() is None
+
+    @property
+    def can_render(self) -> bool:
+        return self._has_browser and not self._renderer.error
 
     def _language_headers(self, link: Link) -> dict[str, str]:
         language = link.url.partition("#")[2]
@@ -63,7 +67,7 @@ class Visitor:
 
         html = self._renderer.render(shell, fetch)
         if html is None:
-            return Failure("rendering failed", self._renderer.error or "")
+            return shell if self._renderer.error else Failure("rendering failed")  # a broken browser is no browser
         # A shell's validators say nothing about the text that its scripts load.
         headers = {name: value for name, value in shell.headers.items() if name not in ("etag", "last-modified")}
         return replace(shell, body=html, headers=headers | {"content-type": "text/html; charset=utf-8", RENDERED: "1"})
@@ -134,11 +138,8 @@ class Recorder:
     def _page(self, site: Frontier, link: Link, response: Response) -> Again | None:
         template, pair = self.scope.template(site.name), self.scope.settings.languages
         reading = read(response, template, pair)
-        refresh = reading.document.redirect and clean(
-            reading.document.redirect, response.url, reading.document.encoding
-        )
-        if refresh and identity(refresh) != identity(response.url):
-            return self._redirect(site, link, refresh)
+        if reading.redirect:
+            return self._redirect(site, link, reading.redirect)
         if reading.unusable == NEEDS_RENDERING and self._visitor.can_render:
             return Again(response)
         self.harvest.add_page(site, link, response, reading, datetime.now(UTC))

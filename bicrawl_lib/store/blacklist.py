@@ -25,7 +25,7 @@ def add_by_user(db: Database, site_id: int, reason: str) -> None:
     db.execute(
         """INSERT INTO blacklist (site_id, evidence, by_user) VALUES (%(id)s, %(reason)s, true)
            ON CONFLICT (site_id) DO UPDATE
-           SET evidence = excluded.evidence, by_user = true, added_at = now(), expires_at = NULL, pruned = false""",
+           SET evidence = excluded.evidence, by_user = true, added_at = now(), expires_at = NULL, pruned_at = NULL""",
         id=site_id,
         reason=reason,
     )

@@ -220,11 +220,14 @@ def prune_dead(db: Database) -> Sequence[Row]:
 
 
 def prune_blacklisted(db: Database) -> Sequence[Row]:
-    """Delete the links of newly blacklisted sites, except seeds. Returns (site id, count) rows."""
+    """Delete the links of blacklisted sites, except seeds. Returns (site id, count) rows."""
     return db.rows(
         """WITH pruned AS (DELETE FROM links WHERE site_id = ANY(%(sites)s) AND NOT seed RETURNING site_id)
            SELECT site_id, count(*) FROM pruned GROUP BY 1""",
-        sites=db.column("UPDATE blacklist SET pruned = true WHERE NOT pruned RETURNING site_id"),
+        sites=db.column(
+            """UPDATE blacklist SET pruned_at = now() FROM sites s
+               WHERE s.id = site_id AND (pruned_at IS NULL OR pruned_at < s.crawled_at) RETURNING site_id"""
+        ),
     )
 
 

@@ -18,6 +18,7 @@ class Alternate:
     site_id: int
     evidence: str
     foreign_url: str | None = None
+    foreign_site: str | None = None
 
 
 def save_alternates(db: Database, alternates: Collection[Alternate]) -> None:
@@ -64,14 +65,16 @@ def take_outlinks(db: Database, max_distance: int, limit: int) -> Sequence[Row]:
     )
 
 
-def unseen_foreign_twins(db: Database, max_distance: int) -> Sequence[Row]:
-    """Like `take_outlinks`, for the translations that pages declare on other sites: a few for each site."""
+def take_foreign_twins(db: Database, max_distance: int) -> Sequence[Row]:
+    """Like `take_outlinks`, for the translations that pages declare on other sites: a few for each pair of sites."""
     return db.rows(
-        f"""SELECT id, url, distance, ARRAY[foreign_url] FROM (
-                SELECT p.id, p.url, distance, foreign_url, twin_id,
-                       row_number() OVER (PARTITION BY s.id, split_part(foreign_url, '/', 3) ORDER BY p.id) AS place
-                FROM alternates a JOIN pages p ON p.id = link_id JOIN sites s ON s.id = p.site_id
+        f"""UPDATE alternates a SET followed = true FROM (
+                SELECT link_id, twin_id, p.url, distance, row_number() OVER (
+                           PARTITION BY s.id, foreign_site ORDER BY followed NULLS LAST, link_id) AS place
+                FROM alternates JOIN pages p ON p.id = link_id JOIN sites s ON s.id = p.site_id
                 WHERE foreign_url IS NOT NULL AND distance < %(max_distance)s) twins
-            WHERE place <= {FOREIGN_TWINS} AND NOT EXISTS (SELECT FROM pages WHERE id = twin_id)""",
+            WHERE (a.link_id, a.twin_id) = (twins.link_id, twins.twin_id) AND place <= {FOREIGN_TWINS}
+              AND followed IS NULL
+            RETURNING a.link_id, twins.url, distance, ARRAY[foreign_url]""",
         max_distance=max_distance,
     )

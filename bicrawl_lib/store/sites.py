@@ -144,10 +144,11 @@ def merge(db: Database, site_id: int, into: int) -> None:
 def twins_across_domains(db: Database) -> Sequence[Row]:
     """Pairs of site ids whose pages name each other as translations, the older site first."""
     return db.rows(
-        """SELECT DISTINCT a.site_id, b.site_id FROM alternates a
-           JOIN alternates b ON (b.link_id, b.twin_id) = (a.twin_id, a.link_id) AND a.site_id < b.site_id
-           WHERE a.foreign_url IS NOT NULL AND b.foreign_url IS NOT NULL
-             AND NOT EXISTS (SELECT FROM blacklist WHERE by_user AND site_id IN (a.site_id, b.site_id))
+        """WITH pointing AS (SELECT DISTINCT site_id, coalesce(s.same_as, s.id) AS other_id
+                             FROM alternates JOIN sites s ON s.name = foreign_site WHERE foreign_url IS NOT NULL)
+           SELECT a.site_id, a.other_id FROM pointing a
+           JOIN pointing b ON (b.site_id, b.other_id) = (a.other_id, a.site_id) AND a.site_id < a.other_id
+           WHERE NOT EXISTS (SELECT FROM blacklist WHERE by_user AND site_id IN (a.site_id, a.other_id))
            ORDER BY 1, 2"""
     )
 
@@ -157,11 +158,6 @@ def have_passed(db: Database, site_ids: Sequence[int]) -> set[int]:
     sql = """SELECT id FROM sites s WHERE id = ANY(%(ids)s)
              AND (probe_limit IS NULL OR EXISTS (SELECT FROM blacklist WHERE site_id = s.id AND by_user))"""
     return set(db.column(sql, ids=list(site_ids)))
-
-
-def merged(db: Database, site_ids: Sequence[int]) -> bool:
-    """Whether any of the sites has become a second domain of another."""
-    return bool(db.value("SELECT count(same_as) FROM sites WHERE id = ANY(%(ids)s)", ids=list(site_ids)))
 
 
 def by_verdict(db: Database, examples: int) -> Sequence[Row]:

@@ -122,15 +122,15 @@ class _Reader:
         if raw.isspace() or not raw:
             return
         if kind == CODE:
-            blocks += (Block(text, CODE) for text in map(_tidy, raw.split("\n\n")) if text)
+            blocks += (Block(text, CODE) for text in map(tidy, raw.split("\n\n")) if text)
             return
-        text = _tidy(raw)
+        text = tidy(raw)
         if link_letters and link_letters >= LINK_SHARE * (len(text) - text.count(" ") - text.count("|")):
             if not self.menus:
                 self.document.targets[len(blocks)] = self.target
                 blocks.append(Block(text, LINK))
         elif after_br and text and blocks[-1].kind == kind and _wrapped(blocks[-1].text, text):
-            blocks[-1] = Block(_tidy(f"{blocks[-1].text}\n{text}"), kind)
+            blocks[-1] = Block(tidy(f"{blocks[-1].text}\n{text}"), kind)
         elif text:
             blocks.append(Block(text, kind))
 
@@ -234,7 +234,8 @@ class _Reader:
             document.meta[name] = f"{document.meta[name][:500]},{content}" if name in document.meta else content
 
 
-def _tidy(raw: str) -> str:
+def tidy(raw: str) -> str:
+    """One line, with single spaces and no control characters."""
     if "\n" in raw and not raw.isascii():
         raw = _BREAK_IN_WORD.sub("", raw)
     text = " ".join(raw.split())

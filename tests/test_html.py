@@ -1,0 +1,149 @@
+"""From bytes to blocks, languages and declarations."""
+
+import re
+from datetime import date
+
+import pytest
+from conftest import SHARED, needs
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from w3lib.encoding import resolve_encoding
+
+from bicrawl_lib.mining import cleaning
+from bicrawl_lib.text import declarations
+from bicrawl_lib.text.html import parse_html
+from bicrawl_lib.text.identify import identifier, language_of
+from bicrawl_lib.text.languages import Pair
+
+ZH_EN, KM_EN = Pair("zh", "en"), Pair("km", "en")
+CHINESE = "朱镕基总理今天上午参观了博物馆，并且会见了年轻的工作人员。"
+
+
+def texts(html, content_type=""):
+    return [block.text for block in parse_html(html.encode() if isinstance(html, str) else html, content_type).blocks]
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "wanted"),
+    [
+        (f"<meta charset=gb2312><p>{CHINESE}".encode("gbk"), "", CHINESE),
+        (f"<p>{CHINESE}".encode("gbk"), "text/html", CHINESE),
+        (f"<p>{CHINESE}".encode("utf-16"), "text/html; charset=utf-8", CHINESE),
+        ("<p>這是繁體中文的網頁。".encode("big5"), "text/html; charset=Big5", "這是繁體中文的網頁。"),
+        (b"<p>cut short<meta", "", "cut short"),
+    ],
+)
+def test_encodings_are_read_as_a_browser_reads_them(body, content_type, wanted):
+    assert texts(body, content_type) == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("html", "wanted"),
+    [
+        ("<html><body><p>one</p></body></html><p>two", ["one", "two"]),
+        ("<ul><li>one<li><b>two<p>three", ["one", "two", "three"]),
+        ("<div>" * 5000 + "deep", ["deep"]),
+        ("First line.<br><br>&nbsp;Second line.<br>Third", ["First line.", "Second line.", "Third"]),
+        ("A sentence that an editor has<br>wrapped by hand.", ["A sentence that an editor has wrapped by hand."]),
+        (f"{CHINESE[:26]}<br>{CHINESE[26:]}", [CHINESE]),
+        ("<p>博<b>物</b>\n  馆 is a <i>mu</i>seum", ["博物馆 is a museum"]),
+        ("<p>សា<span>លា</span>\nរៀន", ["សាលារៀន"]),
+        ("<ruby>汉<rp>(</rp><rt>hàn</rt><rp>)</rp></ruby><ruby>字<rt>zì</ruby>", ["汉字"]),
+        ("<p>a<script>1<2</script><style>p{}</style><!-- c -->b\x1b[31m", ["ab[31m"]),
+        ("<h2>Title<a href=#t>¶</a></h2><nav><a href=/>Home</a></nav>", ["Title"]),
+    ],
+)
+def test_text_is_kept_in_blocks(html, wanted):
+    assert texts(html) == wanted
+
+
+TAGS = st.sampled_from(
+    [f"<{end}{tag}>" for tag in ["p", "div", "b", "a", "td", "tr", "table", "li", "br", "html", "body", "h1", "pre"] for end in "/ "]
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(TAGS.map(lambda tag: tag.replace(" ", "")) | st.text("ab 中文ក។.\n", max_size=8)))
+def test_no_markup_loses_text(pieces):
+    written = "".join(piece for piece in pieces if not piece.startswith("<"))
+    assert "".join("".join(texts("".join(pieces), "text/html; charset=utf-8")).split()) == "".join(written.split())
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.binary(max_size=6) | st.sampled_from([b"<meta", b" charset=", b"<a href=", b"<svg>", b"</", b">"])))
+def test_any_bytes_give_text_that_the_database_takes(pieces):
+    assert not any("\0" in text or not text.encode() for text in texts(b"".join(pieces)))
+
+
+def test_the_public_encoding_tests():
+    needs(SHARED.exists(), "../shared")
+    files = sorted((SHARED / "conformance/encoding").glob("*.dat"))
+    cases = [case for file in files for case in re.findall(rb"(?s)#data\n(.*?)\n#encoding\n(\S+)", file.read_bytes())]
+    # Where a page declares nothing, the tests expect Windows-1252; bicrawl looks at the bytes.
+    declared = [(body, name.decode()) for body, name in cases if name.lower() != b"windows-1252"]
+    wrong = [
+        body[:60] for body, name in declared if resolve_encoding(parse_html(body).encoding) != resolve_encoding(name)
+    ]
+    assert (len(cases), wrong) == (81, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "pair", "wanted"),
+    [
+        (CHINESE, ZH_EN, "zh"),
+        ("请用 git rebase --interactive HEAD~3 修改 commit message。", ZH_EN, "zh"),
+        ("The word 茶 came to Europe by two roads, and that is why it sounds so different there.", ZH_EN, "en"),
+        ("今日は天気がいいので、公園に行きました。", ZH_EN, None),
+        ("Le médecin a acheté des pommes au marché hier, mais elles étaient trop chères.", ZH_EN, None),
+        ("Сегодня хорошая погода.", ZH_EN, None),
+        ("សាលារៀនថ្មីនៅក្នុងភូមិ", KM_EN, "km"),
+        ("Le médecin a acheté des pommes au marché hier.", Pair("fr", "en"), "fr"),
+    ],
+)
+def test_the_text_decides_the_language(text, pair, wanted):
+    assert language_of(text, pair) == wanted
+
+
+@pytest.mark.parametrize(
+    "text", ["2026-03-07T10:00", "发布时间：2026年3月7日", "March 7, 2026", "7 Mar 2026", "០៧-០៣-២០២៦", "៧ មីនា ២០២៦"]
+)
+def test_dates_are_read_in_both_languages(text):
+    assert declarations.date_in(text, KM_EN) == date(2026, 3, 7)
+
+
+def test_a_date_that_can_be_read_two_ways_is_not_guessed():
+    assert declarations.date_in("03/07/2026", ZH_EN) is None
+
+
+def test_a_linked_licence_is_named():
+    url = "https://creativecommons.org/licenses/by-sa/4.0/deed.zh"
+    assert declarations.licence(parse_html(b"<p>Hello"), [url]) == "CC-BY-SA-4.0"
+
+
+@pytest.mark.parametrize(
+    ("src", "tgt", "pair", "fault"),
+    [
+        ("请关门。", "Please close the door.", ZH_EN, None),
+        (r"折射率为 \(n = n_0 \sqrt{1-x^2}\)。", r"The index is \(n = n_0 \sqrt{1-x^2}\).", ZH_EN, None),
+        ("Close the door.", "Close the door.", ZH_EN, "copy"),
+        ("图 3. The dialog of the brush tool", "Figure 3. The dialog of the brush tool", ZH_EN, "copy"),
+        ("ドアを閉めてください。", "Please close the door.", ZH_EN, "wrong language"),
+        ("请关门。", "Veuillez fermer la porte derrière vous, s'il vous plaît.", ZH_EN, "wrong language"),
+        ("if (x) { 打印(x); y = f(x); }", "if (x) { print(x); y = f(x); }", ZH_EN, "code"),
+        ("请\ufffd门。", "Please close the door.", ZH_EN, "garbled"),
+        ("salaeronfµIenAkñúgPUmi", "A new school in the village", KM_EN, "wrong language"),
+        ("េសៀវ េភៅថ្មី", "A new book", KM_EN, "garbled"),
+        ("好。", "That is what we have all been hoping to hear for a long time.", ZH_EN, "uneven lengths"),
+    ],
+)
+def test_each_drop_has_its_reason(src, tgt, pair, fault):
+    assert cleaning.fault(src, tgt, (pair.src, pair.tgt), identifier(pair)) == fault
+
+
+def test_pairs_differ_by_a_number_but_not_by_case_spacing_or_punctuation():
+    first = cleaning.pair_id("他有3本书。", "He has 3 books.")
+    assert (
+        first
+        == cleaning.pair_id("他有 ３ 本書", "he has 3 books")
+        != cleaning.pair_id("他有4本书。", "He has 4 books.")
+    )

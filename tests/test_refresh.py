@@ -1,0 +1,128 @@
+"""Weeks of nightly rounds, on a clock that the tests turn."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from server import Reply
+from stories import add_site, bilingual_site, mirrored, pairs, story
+
+from bicrawl_lib.sample.web import page
+
+FRONT = "http://two.test/"
+ZH, EN = FRONT + "zh/0.html", FRONT + "en/0.html"
+
+
+@pytest.fixture
+def site(home, web):
+    home.run(bilingual_site(web))
+    web.log.clear()
+    return home
+
+
+def test_nothing_is_due_right_after_a_run(site, web):
+    site.run()
+    assert web.log == []
+
+
+def test_a_refresh_is_conditional_and_redoes_no_work(site, web):
+    judged = site.counted("detect", "candidates")
+    site.run(refresh=True)
+    assert site.counted("crawl", "not modified") == 9
+    assert site.counted("detect", "candidates") == judged
+
+
+def test_new_markup_around_the_same_text_is_no_change(site, web):
+    judged = site.counted("detect", "candidates")
+    web.add(ZH, page(story(0).zh, {"/zh/1.html": "另一篇文章"}, head="<!-- built today -->"))
+    assert site.run(refresh=True).counted("detect", "candidates") == judged
+
+
+def test_over_weeks_front_pages_are_visited_most_then_pages_that_change(site, web):
+    for night in range(35):
+        web.add(ZH, page([*story(0).zh, f"今天是第{night}天。"]))
+        site.wait(days=1).run()
+    visits = [web.urls.count(url) for url in (FRONT, ZH, FRONT + "zh/1.html")]
+    assert visits[0] == 35 and 20 < visits[1] < 30 and visits[2] == 2
+
+
+def test_a_translation_that_comes_a_week_later_is_paired_then(site, web):
+    articles = mirrored(FRONT[:-1], range(4)) | {FRONT + "news/81": story(8).en}
+    add_site(web, FRONT, articles)
+    assert site.wait(days=1).run().pairs == pairs(*range(4))
+    add_site(web, FRONT, articles | {FRONT + "xinwen/27": story(8).zh})
+    assert site.wait(days=7).run().pairs == pairs(*range(4), 8)
+
+
+def test_pairs_that_an_edit_removed_are_retired_and_come_back_with_it(site, web):
+    zh, en = story(0)
+    web.add(ZH, page(zh[:-1]))
+    web.add(EN, page(en[:-1]))
+    assert site.run(refresh=True).pairs == pairs(*range(4)) - {(zh[-1], en[-1])}
+    assert site.db.column("SELECT tgt FROM sentence_pairs WHERE retired_round IS NOT NULL") == [en[-1]]
+    bilingual_site(web)
+    assert site.run(refresh=True).pairs == pairs(*range(4))
+
+
+def test_a_404_is_retried_then_retired_and_its_pairs_stay(site, web):
+    web.remove(ZH)
+    assert site.run(refresh=True).links[ZH].state == "failed"
+    for _ in range(5):
+        site.wait(days=1).run()
+    assert web.urls.count(ZH) == 3 and ZH not in site.links
+    assert site.pairs == pairs(*range(4))
+
+
+def test_a_410_is_retired_at_once(site, web):
+    web.add(ZH, status=410)
+    assert ZH not in site.run(refresh=True).links
+    assert site.pairs == pairs(*range(4))
+
+
+def test_a_page_that_moved_takes_over_its_twin(site, web):
+    web.add(ZH, status=301, headers={"Location": web.add(FRONT + "moved/here", page(story(0).zh))})
+    site.run(refresh=True)
+    assert (FRONT + "moved/here", EN) in site.page_pairs and (ZH, EN) not in site.page_pairs
+    assert site.counted("mine", "retired") == 0
+
+
+def test_a_challenge_page_on_every_url_retires_nothing(site, web):
+    for url in mirrored(FRONT[:-1], range(4)):
+        web.add(url, page(["Just a moment", "We are checking that your browser is really a browser."]))
+    assert site.run(refresh=True).pairs == pairs(*range(4))
+
+
+def test_a_page_that_opts_out_loses_its_pairs_and_its_stored_text(site, web):
+    web.add(ZH, page(story(0).zh, head='<meta name="robots" content="noarchive">'))
+    assert site.run(refresh=True).pairs == pairs(1, 2, 3)
+    assert site.db.value("SELECT length(raw) FROM page_bodies JOIN pages USING (id) WHERE url = %(url)s", url=ZH) < 20
+
+
+def test_a_sitemap_date_makes_a_page_due_early(home, web):
+    def sitemap(day):
+        return f"<urlset><url><loc>{ZH}</loc><lastmod>{day.isoformat()}</lastmod></url></urlset>"
+
+    web.add(FRONT + "sitemap.xml", sitemap(datetime.now(UTC) - timedelta(days=9)))
+    home.run(bilingual_site(web))
+    web.add(FRONT + "sitemap.xml", sitemap(datetime.now(UTC) - timedelta(hours=1)))
+    home.wait(days=1).run()
+    assert (web.urls.count(ZH), web.urls.count(EN)) == (2, 1)
+
+
+def test_an_outage_blacklists_and_prunes_nothing(site, web):
+    known = set(site.links)
+    for url in (*known, FRONT + "robots.txt"):
+        web.add(url, lambda _: Reply(status=502))
+    for _ in range(10):
+        site.wait(days=1).run()
+    assert site.verdicts == {"two.test": "unreachable"} and set(site.links) == known
+    assert len(web.log) < 50
+    bilingual_site(web)
+    web.remove(FRONT + "robots.txt")
+    assert site.run().verdicts == {"two.test": "bilingual"} and site.pairs == pairs(*range(4))
+
+
+def test_a_new_filter_prunes_the_repository_and_remine_undoes_it(site, web):
+    site.configure("skip = ['/[23]\\.html']").run()
+    assert sorted(site.links) == sorted([FRONT, *mirrored(FRONT[:-1], range(2))])
+    site.configure("skip = []").cli("remine")
+    assert sorted(site.links) == sorted([FRONT, *mirrored(FRONT[:-1], range(4))])
