@@ -1,0 +1,56 @@
+"""`bicrawl explain`."""
+
+import re
+
+from planted import command, refusal
+
+from bicrawl_lib.sample import web as sample
+
+
+def story(home, what):
+    return " ".join(command(home, "explain", what).stdout.split())
+
+
+def test_a_paired_page_and_a_blacklisted_site(crawled):
+    told = story(crawled, "https://www.tea-museum.test/zh/1.html?utm_source=x")
+    for fact in ("Found through http://tea-museum.test/", "Language zh", "Twin http://tea-museum.test/en/1.html"):
+        assert fact in told
+    assert re.search(r"Next due \S+ \S+ UTC \(in \d+ days\).* Pairs \d+ kept.* Verdict bilingual", told)
+
+    told = story(crawled, "blog.test")
+    for fact in ("blacklisted: no translations", f"on {sample.SEED}", "in 90 days", "blacklist remove blog.test"):
+        assert fact in told
+    assert "its site is blacklisted" in story(crawled, "blog.test/1")
+    assert "bicrawl run http://elsewhere.test/" in story(crawled, "elsewhere.test")
+    assert "make it a seed" in story(crawled, "tea-museum.test/unlinked")
+    assert "not a URL" in refusal(crawled, "explain", "tea")
+
+
+def test_each_obstacle_is_named_with_what_to_do(home, sample_web):
+    site, stories = "http://tea-museum.test", sample.stories()
+    paths = ("/private/1", "/drafts/1", "/broken", "/shy", "/zh/odd.html", "/en/odd.html", "/moved", "/zh/9.html")
+    sample_web.add(f"{site}/robots.txt", "User-agent: *\nDisallow: /priv*\n", headers={"Content-Type": "text/plain"})
+    sample_web.add(f"{site}/more", sample.page(["More"], dict.fromkeys([*paths, "/en/9.html"], "more")))
+    sample_web.add(f"{site}/broken", status=500)
+    sample_web.add(f"{site}/shy", sample.page(stories[4].en, head='<meta name="robots" content="noindex">'))
+    sample_web.add(f"{site}/moved", status=301, headers={"Location": "/zh/1.html"})
+    sample_web.add(f"{site}/zh/odd.html", sample.page(stories[5].zh))
+    sample_web.add(f"{site}/en/odd.html", sample.page(["Odd \x9b2J", *stories[10].en[1:]]))
+    for language in ("zh", "en"):
+        sample_web.add(f"{site}/{language}/9.html", sample.page(getattr(stories[7], language)))
+    home.configure("skip = '/drafts/'", max_distance=0).run(f"{site}/", f"{site}/more", "http://down.test/")
+    home.db.execute("""UPDATE page_pairs SET outcomes = '{"kept": 3, "weak": 2, "copy": 1}'""")
+    for path, facts in {
+        "/more": ["Found as a seed"],
+        "/private/1": ["robots.txt, at the line `Disallow: /priv*`", "Only its owner"],
+        "/drafts/1": ["skip rule: /drafts/", "bicrawl.toml"],
+        "/broken": ["failed (HTTP 500)", "tried again"],
+        "/shy": ["opted out (noindex)"],
+        "/moved": [f"redirected to {site}/zh/1.html"],
+        "/zh/odd.html": [f"the best candidate was {site}/en/odd.html, but", "`translation` rule"],
+        "/zh/9.html": ["3 kept, 3 dropped (weak: 2; copy: 1)"],
+    }.items():
+        told = story(home, site + path)
+        assert all(fact in told for fact in facts), told
+    assert "\x9b" not in story(home, f"{site}/en/odd.html")
+    assert "Verdict unreachable" in story(home, "down.test")
