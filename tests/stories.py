@@ -1,18 +1,24 @@
 """As many different Chinese-English stories as a test needs, put together from a small vocabulary."""
 
 import random
+import re
 
 from bicrawl_lib.sample.web import Story, page
 
-_WORDS = """苹果 apples|桌子 tables|窗户 windows|电脑 computers|雨伞 umbrellas|帽子 hats|钢琴 pianos|地图 maps|杯子 cups
-|镜子 mirrors|鸡蛋 eggs|铅笔 pencils|卡车 trucks|轮胎 tires|蜡烛 candles|篮子 baskets|钥匙 keys|枕头 pillows|土豆 potatoes
-|手套 gloves|邮票 stamps|吉他 guitars|盘子 plates|椅子 chairs|风筝 kites|香蕉 bananas|杂志 magazines|电池 batteries
-|袜子 socks|锤子 hammers|气球 balloons|毛巾 towels|梯子 ladders|蛋糕 cakes|相机 cameras|信封 envelopes|地毯 carpets
-#医生 doctor|农民 farmer|老师 teacher|律师 lawyer|司机 driver|护士 nurse|画家 painter|士兵 soldier|厨师 cook|记者 reporter
-|市长 mayor|歌手 singer|渔夫 fisherman|工程师 engineer|经理 manager|法官 judge|飞行员 pilot|诗人 poet|木匠 carpenter
-#医院 hospital|机场 airport|学校 school|工厂 factory|村庄 village|银行 bank|教堂 church|公园 park|港口 harbor|森林 forest
-|仓库 warehouse|剧院 theater|餐厅 restaurant|市场 market|旅馆 hotel|监狱 prison|厨房 kitchen|花园 garden|城堡 castle"""
-_THINGS, _PEOPLE, _PLACES = ([pair.split() for pair in group.split("|")] for group in _WORDS.split("#"))
+_WORDS = (
+    """苹果 apples 桌子 tables 窗户 windows 电脑 computers 雨伞 umbrellas 帽子 hats 钢琴 pianos 地图 maps 杯子 cups
+    镜子 mirrors 鸡蛋 eggs 铅笔 pencils 卡车 trucks 轮胎 tires 蜡烛 candles 篮子 baskets 钥匙 keys 枕头 pillows
+    土豆 potatoes 手套 gloves 邮票 stamps 吉他 guitars 盘子 plates 椅子 chairs 风筝 kites 香蕉 bananas
+    杂志 magazines 电池 batteries 袜子 socks 锤子 hammers 气球 balloons 毛巾 towels 梯子 ladders 蛋糕 cakes
+    相机 cameras 信封 envelopes 地毯 carpets""",
+    """医生 doctor 农民 farmer 老师 teacher 律师 lawyer 司机 driver 护士 nurse 画家 painter 士兵 soldier 厨师 cook
+    记者 reporter 市长 mayor 歌手 singer 渔夫 fisherman 工程师 engineer 经理 manager 法官 judge 飞行员 pilot
+    诗人 poet 木匠 carpenter""",
+    """医院 hospital 机场 airport 学校 school 工厂 factory 村庄 village 银行 bank 教堂 church 公园 park 港口 harbor
+    森林 forest 仓库 warehouse 剧院 theater 餐厅 restaurant 市场 market 旅馆 hotel 监狱 prison 厨房 kitchen
+    花园 garden 城堡 castle""",
+)
+_THINGS, _PEOPLE, _PLACES = (re.findall(r"(\S+) (\S+)", group) for group in _WORDS)
 _PATTERNS = (
     ("{1}昨天在{2}买了{3}个{0}。", "The {1} bought {3} {0} at the {2} yesterday."),
     ("{2}里有{3}个旧{0}，但是{1}不知道。", "There are {3} old {0} in the {2}, but the {1} does not know it."),

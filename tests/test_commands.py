@@ -51,8 +51,8 @@ def start(web, tmp_path):
 
     yield start_run
     for run in runs:
-        run.kill()
-        run.communicate()
+        with run:
+            run.kill()
 
 
 def test_the_demo_shows_pairs_and_leaves_nothing_running(tmp_path):

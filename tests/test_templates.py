@@ -1,6 +1,7 @@
 """Site templates, `preview`, and sites that JavaScript builds."""
 
 import json
+from itertools import pairwise
 
 import pytest
 from conftest import bicrawl, needs
@@ -112,7 +113,7 @@ def test_a_site_built_by_javascript_is_rendered_politely_and_mined(home, web, sc
     assert home.configure(delay=0.05).run(scripted_site, bilingual_site(web, numbers=[7])).pairs == pairs(0, 1, 7)
     assert not [url for url in web.urls if "secret" in url or "photo" in url]
     times = [visit.time for visit in web.log if "site.test" in visit.url]
-    assert min(b - a for a, b in zip(times, times[1:], strict=False)) >= 0.05
+    assert min(b - a for a, b in pairwise(times)) >= 0.05
 
 
 def test_without_a_browser_such_a_site_waits_and_status_says_why(home, scripted_site, monkeypatch):
