@@ -27,7 +27,6 @@ from datetime import timedelta
 from types import ModuleType
 from typing import Any, cast
 
-import pendulum
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.sdk import DAG, CronTriggerTimetable, Param, TriggerRule, chain, task
@@ -83,7 +82,7 @@ with DAG(
     DAG_ID,
     description="Crawl, detect and mine: one round, which starts the next",
     doc_md=__doc__,
-    schedule=CronTriggerTimetable(schedule, timezone=timezone or pendulum.local_timezone()) if schedule else None,
+    schedule=CronTriggerTimetable(schedule, timezone=timezone) if schedule else None,
     catchup=False,
     max_active_runs=1,
     params=PARAMS,

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pendulum
 import sqlalchemy
 
 from bicrawl_lib.deployment import local
@@ -59,6 +60,11 @@ def airflow_database(url: str) -> sqlalchemy.URL:
     """Airflow's own tables are in a second database, beside the corpus."""
     corpus = sqlalchemy.make_url(url)
     return corpus.set(drivername="postgresql+psycopg", database=f"{corpus.database or corpus.username}_airflow")
+
+
+def timezone(settings: Settings) -> str:
+    """Airflow needs a zone's name, which not every machine records for its own."""
+    return settings.timezone or pendulum.now().timezone_name or "UTC"
 
 
 def check_broker(url: str) -> None:
@@ -119,7 +125,7 @@ class Config:
 
     def write_local(self, settings: Settings) -> None:
         schedule = None if settings.schedule == NO_SCHEDULE else settings.schedule
-        facts = local.Local(schedule, settings.timezone, settings.proxy)
+        facts = local.Local(schedule, timezone(settings), settings.proxy)
         write_private(self.folder / local.FILE_NAME, json.dumps(facts._asdict()))
 
     def write_passwords(self) -> list[str]:

@@ -12,9 +12,9 @@ FILE_NAME = "local.json"
 
 
 class Local(NamedTuple):
-    schedule: str | None = None
-    timezone: str | None = None
-    proxy: str | None = None  # may hold a password, so it is never copied into the database
+    schedule: str | None
+    timezone: str
+    proxy: str | None  # may hold a password, so it is never copied into the database
 
 
 def folder() -> Path:

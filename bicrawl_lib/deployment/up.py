@@ -122,12 +122,11 @@ class _Follower:
 
 def _welcome(setup: Config, user: str) -> str:
     settings = setup.settings
-    zone = settings.timezone or "this machine's time"
     lines = [
         f"Airflow is up at {setup.api}/",
         f"  Log in    as {user}, with the password in {setup.passwords_file}",
         f"  Corpus    {setup.api}/bicrawl/",
-        f"  Schedule  {settings.schedule} ({zone}), for at most {settings.window}",
+        f"  Schedule  {settings.schedule} ({config.timezone(settings)}), for at most {settings.window}",
         f"  Logs      {setup.logs}",
     ]
     if setup.broker:
