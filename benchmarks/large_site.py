@@ -1,4 +1,4 @@
-"""One large site with unrelated URLs, ten times larger, and a night that changes 1%: `python -m benchmarks.large_site`."""
+"""A site with unrelated URLs, one ten times as large, and a 1% change: `python -m benchmarks.large_site`."""
 
 import argparse
 import random
@@ -89,9 +89,8 @@ def _site(lines: list[tuple[str, str]], size: int, nights: int) -> list[tuple[Co
             times = ", ".join(f"{stage} {seconds:.1f} s" for stage, seconds in results[-1][0].items())
             accuracy = f"page precision {right / max(len(found), 1):.3f}, recall {right / size:.3f}"
             stored = db.value("SELECT pg_database_size(current_database())") / 1e6
-            print(
-                f"{size:,} a language, night {night + 1}: {times}, {results[-1][1]:.0f} MB; {accuracy}; {stored:.0f} MB stored"
-            )
+            print(f"{size:,} a language, night {night + 1}: {times}, {results[-1][1]:.0f} MB")
+            print(f"  {accuracy}; {stored:.0f} MB stored", flush=True)
     return results
 
 

@@ -52,6 +52,8 @@ def open_home(settings: Settings, *, create: bool = False) -> Iterator[tuple["Da
         from bicrawl_lib.store.database import Database
 
         with Database(url) as db:
+            if not create and not schema.version(db):
+                raise BicrawlError("This database holds no corpus yet. Start one with `bicrawl run URL`.")
             schema.migrate(db)
             pair = schema.pair(db, if_new=settings.pair or DEFAULT_PAIR)
             if settings.pair not in (None, pair):

@@ -175,7 +175,7 @@ class Settings(BaseSettings):
     )
     threads: int = Field(default=128, ge=1, le=1024, description="Hosts that one crawler talks to at once.")
     round_time: Duration = Field(default="10m", description="The most that a round crawls for.")  # type: ignore[assignment]
-    round_pages: int = Field(default=2000, ge=1, description="The most requests to one site in a round.")
+    round_pages: int = Field(default=50_000, ge=1, description="The most requests to one site in a round.")
     max_distance: int = Field(
         default=2,
         ge=0,

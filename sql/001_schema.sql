@@ -113,6 +113,7 @@ CREATE TABLE pages (
     found_at           timestamptz NOT NULL DEFAULT now(),
     crawled_at         timestamptz NOT NULL,  -- when its present text was fetched
     text_hash          bigint NOT NULL,
+    size               integer NOT NULL DEFAULT 0,  -- about the bytes that its blocks take in memory
     title              text NOT NULL,
     published          date,
     licence            text,

@@ -53,9 +53,9 @@ class Passage(NamedTuple):
 
 def learn_boilerplate(contents: Iterable[Content]) -> set[int]:
     """Hashes of the menus, footers and notices that a sample of a site's pages shows."""
-    pages = {frozenset(t for t, kind in zip(c.texts, c.kinds, strict=True) if kind != CODE) for c in contents}
+    pages = {frozenset(hash64(t) for t, kind in zip(c.texts, c.kinds, strict=True) if kind != CODE) for c in contents}
     enough = max(BOILERPLATE_PAGES, BOILERPLATE_SHARE * len(pages))
-    return {hash64(text) for text, count in Counter(chain.from_iterable(pages)).items() if count >= enough}
+    return {block for block, count in Counter(chain.from_iterable(pages)).items() if count >= enough}
 
 
 class Prose:

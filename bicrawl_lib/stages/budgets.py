@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.stages.frontier import Frontier, is_foreign, is_spent
+from bicrawl_lib.stages.frontier import DRY_TRICKLE, MOST_DRY_PAGES, Frontier, is_foreign, is_spent
 from bicrawl_lib.stages.revisits import LONGEST_RETRY, NIGHTLY
 from bicrawl_lib.store import links, pages, rounds, sites
 from bicrawl_lib.store.database import Database, Row
@@ -16,11 +16,9 @@ SHORTEST_ROUND_SECONDS = 70
 # What a crawler holds in memory. Sites and links beyond these wait for the next round.
 MOST_SITES = 5000
 MOST_LINKS = 250_000
-# A probe chooses its few requests from this many links.
-PROBE_CHOICE = 1000
-# A site that gives this many new pages without one new sentence pair is a trap, or mined out. It gets a trickle.
-MOST_DRY_PAGES = 3000
-DRY_TRICKLE = 200
+# Requests are chosen from this many times as many links, and at least from the second number.
+CHOICE = 5
+LEAST_CHOICE = 1000
 
 
 def seconds(settings: Settings, round_: Row) -> float:
@@ -60,12 +58,11 @@ def plan(db: Database, settings: Settings, round_: Row, bucket: int) -> tuple[li
         put_off += _put_off_unpromising(db, site, folders[site.id])
         probing = site.probe_left is not None and site.id not in seeds_only
         budget = min(settings.round_pages, max(site.probe_left, 1)) if probing else settings.round_pages
-        if not probing:
-            budget = min(budget, max(MOST_DRY_PAGES - site.dry_pages, DRY_TRICKLE))
+        in_time = int(seconds(settings, round_) / settings.delay) if settings.delay else budget
         # The earlier a site comes, the larger its share of what is left; each gets some.
         share = max(2 * room // (len(chosen) - place + 1), 10)
-        limits[site.id] = min(PROBE_CHOICE if probing else budget, share)
+        limits[site.id] = min(max(CHOICE * min(budget, in_time), LEAST_CHOICE), share)
         room -= limits[site.id]
-        frontiers.append(Frontier(site, budget, folders[site.id], rare))
+        frontiers.append(Frontier(site, budget, 2 * limits[site.id], folders[site.id], rare))
     rounds.count(db, round_.id, "put off", put_off)
     return frontiers, links.due(db, limits, seeds_only)

@@ -22,7 +22,7 @@ from bicrawl_lib.store import hosts, links, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Link
 from bicrawl_lib.web.fetch import Failure, Response
-from bicrawl_lib.web.politeness import OVERLOADED, Origin
+from bicrawl_lib.web.politeness import MAX_WAIT_SECONDS, OVERLOADED, Origin
 from bicrawl_lib.web.urls import clean, host_of
 
 log = logging.getLogger(__name__)
@@ -127,9 +127,11 @@ class _Crawler:
         host.active = False
         while link := site.peek(host.name):
             origin = self.client.origin(link.url)
-            if self.client.too_long_a_wait(link.url):
-                return self._pause(host, link)
-            if self.client.ready_at(link.url) > time.time():
+            wait = self.client.ready_at(link.url) - time.time()
+            paused = origin.paused_until - time.time() > MAX_WAIT_SECONDS
+            if paused or wait > max(self.settings.round_time.total_seconds(), MAX_WAIT_SECONDS):
+                return self._put_off(host, wait / 3600, "host asked for a pause", retry=False)
+            if wait > 0:
                 return self._wake(host, link.url)
             if origin.needs_robots:
                 after = partial(self._after_robots, host, link, origin, origin.robots_body is None)
@@ -163,6 +165,7 @@ class _Crawler:
         return bool(left)
 
     def _after_robots(self, host: _Host, link: Link, origin: Origin, first: bool, _: None) -> None:
+        origin.requested_at = time.time()  # robots.txt may have redirected, to an origin that isn't saved
         self.origins[origin.name] = origin, host.site.id, True
         if origin.robots_failure is None and host.site.site.verdict != "blacklisted":
             declared = [url for url in (clean(text, link.url) for text in origin.robots.sitemaps) if url]
@@ -217,11 +220,6 @@ class _Crawler:
         host.stopped = True
         self.postponed.append(partial(links.put_off_host, self.db, host.site.id, host.name, hours, reason, retry=retry))
         self.harvest.batch.activity[host.site.id]["probed"] += 0
-
-    def _pause(self, host: _Host, link: Link) -> None:
-        self._put_off(
-            host, (self.client.ready_at(link.url) - time.time()) / 3600, "host asked for a pause", retry=False
-        )
 
     def _give_up(self, host: _Host, reason: str) -> None:
         self._put_off(host, revisits.FIRST_RETRY, reason, retry=True)

@@ -9,6 +9,7 @@ from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import links, references, rounds, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Priority
+from bicrawl_lib.web.urls import origin_of
 
 PAGES_AT_ONCE = 500
 
@@ -45,6 +46,10 @@ def _add(db: Database, scope: Scope, round_id: int, pages: Sequence[Row]) -> Non
             if known[target.site].verdict != "blacklisted"
             for link in scope.links(target, known[target.site].id, Priority.PROMISING, page_id)
         ]
+        # A link may be dead, or lead to a file. The front page is where a probe learns most.
+        for page_id, target, _ in {entry[1].site: entry for entry in found if known[entry[1].site].new}.values():
+            front = scope.target(f"{origin_of(target.url)}/")
+            wanted += [] if front.refusal else scope.links(front, known[target.site].id, Priority.PROMISING, page_id)
         counts[rounds.NO_SITE, "new link"] = len(links.add(db, wanted))
         counts[rounds.NO_SITE, "new site"] = sum(site.new for site in known.values())
         counts[rounds.NO_SITE, "blacklisted site"] = sum(known[t.site].verdict == "blacklisted" for _, t, _ in found)

@@ -4,11 +4,14 @@ Each link passed the rules when it was added, so stored links are read again onl
 """
 
 import json
+import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import seeds
-from bicrawl_lib.stages.scope import Scope
+from bicrawl_lib.stages.scope import Scope, matching
 from bicrawl_lib.store import links, rounds, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.web.sites import site_of
@@ -20,18 +23,25 @@ def filter_links(db: Database, settings: Settings, round_: Row) -> list[int]:
     _join_domains(db, scope)
     stored, rules = links.filter_rules(db), scope.rules()
     before = json.loads(stored) if stored else rules
-    changed = [site for site in before.keys() | rules.keys() if before.get(site) != rules.get(site)]
-    with db.begin():
-        if changed:
+    if before != rules or not stored:
+        with db.begin():
             counts: rounds.Counts = Counter()
-            for batch in links.scan(db, None if "" in changed else changed):
-                refused = [(link_id, site_id) for link_id, site_id, site, url in batch if scope.refusal(url, site)]
-                links.delete(db, [link_id for link_id, _ in refused])
-                counts.update((site_id, "filtered") for _, site_id in refused)
+            if added := [re.compile(rule) for rule in rules[""] if rule not in before[""]]:
+                counts += _remove(db, None, lambda url: matching(added, url))
+            for name in rules:
+                if name and before.get(name) != rules[name] and (site := sites.named(db, name)):
+                    counts += _remove(db, site.id, partial(scope.refusal, site=name))
             rounds.count(db, round_.id, "prune", counts)
-        if changed or not stored:
             links.set_filter_rules(db, json.dumps(rules))
     return sites.busy_buckets(db, round_.crawlers, settings.max_distance)
+
+
+def _remove(db: Database, site_id: int | None, refuses: Callable[[str], object]) -> rounds.Counts:
+    counts: rounds.Counts = Counter()
+    for batch in links.scan(db, site_id):
+        refused = [link_id for link_id, url in batch if refuses(url)]
+        counts.update((site, "filtered") for site in links.delete(db, refused))
+    return counts
 
 
 def _join_domains(db: Database, scope: Scope) -> None:

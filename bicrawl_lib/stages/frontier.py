@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import count
 
 from bicrawl_lib.store.database import Row
@@ -15,8 +15,9 @@ BARREN_FOLDER_PAGES = 200
 # Pages that are fetched to see whether a section marked as a third language really is in one.
 FOREIGN_SAMPLE = 3
 FOREIGN_SHARE = 0.1
-# Links that are held in memory for each request of the budget. The rest wait in the database.
-ROOM_PER_REQUEST = 10
+# A site that gives this many new pages without one new sentence pair is a trap, or mined out. It gets a trickle.
+MOST_DRY_PAGES = 3000
+DRY_TRICKLE = 200
 
 
 def is_foreign(folder: Row) -> bool:
@@ -29,7 +30,8 @@ def is_spent(folder: Row) -> bool:
 
 
 class Frontier:
-    def __init__(self, site: Row, budget: int, folders: Iterable[Row], rare_language: str) -> None:
+    def __init__(self, site: Row, budget: int, room: int, folders: Sequence[Row], rare_language: str) -> None:
+        """It makes up to `budget` requests, and holds up to `room` links; the rest wait in the database."""
         self.site = site
         self.id: int = site.id
         self.name: str = site.name
@@ -37,8 +39,12 @@ class Frontier:
         self.budget = budget
         self.answered = False
         self._rare = rare_language
-        self._room = ROOM_PER_REQUEST * budget
+        self._room = room
         self._folders = {folder.folder: folder for folder in folders}
+        # A large site may go further without a new pair, so that its rounds grow with it.
+        self._new_left = max(MOST_DRY_PAGES - site.dry_pages, DRY_TRICKLE)
+        if not site.dry_pages:
+            self._new_left += sum(folder.paired for folder in folders)
         self._taken: Counter[int] = Counter()
         self._waiting: dict[int, Link] = {}
         # For each host, one heap for the rarer language and one for the rest. They take turns.
@@ -89,6 +95,8 @@ class Frontier:
         if link is None:
             return False
         folder = self._folders.get(link.folder)
+        if link.state == "new" and self._new_left <= 0:
+            return False
         if link.state != "new" or link.priority == Priority.URGENT or (folder and folder.paired):
             return True
         if link.language == OTHER and self._taken[link.folder] >= FOREIGN_SAMPLE * (folder.pages if folder else 1):
@@ -99,5 +107,6 @@ class Frontier:
         del self._waiting[link.id]
         if spend:
             self.budget -= 1
+            self._new_left -= link.state == "new"
             self._taken[link.folder] += link.state == "new"
             self._turns[server_of(link.url), link.language != self._rare] += 1

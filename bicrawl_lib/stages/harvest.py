@@ -28,6 +28,7 @@ MAX_LINKS_PER_PAGE = 50_000  # as many as a sitemap may hold
 SITEMAP_STEP = 40
 MAX_OUTLINKS_PER_PAGE = 5000
 MAX_IMAGES_PER_PAGE = 50
+BYTES_PER_BLOCK = 200
 # Links that this task has already sent to the database. Forgetting them only costs a wasted insert.
 REMEMBERED_LINKS = 500_000
 # Cookies and the like are nobody's business in an exported archive; these describe the body as it is stored.
@@ -155,6 +156,7 @@ class Harvest:
         headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
         page = Page(
             *(link.id, site.id, link.url, link.folder, link.twin_key, fetched_at, reading.text_hash),
+            size=sum(map(len, content.texts)) + BYTES_PER_BLOCK * len(content.texts),
             title="" if reading.opted_out else reading.title,
             published=reading.published,
             licence=declarations.licence(document, targets),

@@ -1,10 +1,10 @@
 """Cleans one bucket's new alignments, and adds their sentence pairs to the corpus."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 
 from bicrawl_lib.mining import cleaning
 from bicrawl_lib.settings import Settings
+from bicrawl_lib.stages.batches import batches
 from bicrawl_lib.store import page_pairs, rounds, sentence_pairs, sites
 from bicrawl_lib.store.database import Database, Row, unpack
 from bicrawl_lib.store.sentence_pairs import Sighting
@@ -14,21 +14,11 @@ SENTENCES_AT_ONCE = 20_000
 KEPT = "kept"
 
 
-def _batches(waiting: Sequence[Row]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    size = 0
-    for page_pair in waiting:
-        batch.append(page_pair.id)
-        size += page_pair.sentences + 1
-        if size >= SENTENCES_AT_ONCE or page_pair is waiting[-1]:
-            yield batch
-            batch, size = [], 0
-
-
 def mine(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
     pair = settings.languages
     languages, scripts = (pair.src, pair.tgt), identifier(pair)
-    for ids in _batches(page_pairs.unmined(db, round_.crawlers, bucket)):
+    for batch in batches(page_pairs.unmined(db, round_.crawlers, bucket), SENTENCES_AT_ONCE, lambda p: p.sentences + 1):
+        ids = [page_pair.id for page_pair in batch]
         seen: dict[tuple[int, int], Sighting] = {}
         outcomes: dict[int, Counter[str]] = {page_pair: Counter() for page_pair in ids}
         counts: rounds.Counts = Counter()

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from bicrawl_lib.mining import inpage, recognition
 from bicrawl_lib.mining.content import Prose
 from bicrawl_lib.mining.recognition import Trial
+from bicrawl_lib.stages.batches import batches
 from bicrawl_lib.stages.candidates import NAMING, Candidate, Candidates, Evidence, Ids
-from bicrawl_lib.stages.site_pages import SitePages, chunks
+from bicrawl_lib.stages.site_pages import BYTES_AT_ONCE, SitePages
 from bicrawl_lib.store import links, page_pairs, pages, references
 from bicrawl_lib.store.database import pack
 from bicrawl_lib.store.page_pairs import PagePair
@@ -26,8 +27,7 @@ MARGIN = 0.2
 SURE = 0.95
 TOO_MANY_FOR_CHANCE = 0.3
 UNPROVEN = "a likely match, but not sure enough on a site that has shown no translations"
-# Sentences' worth of letters that are aligned at a time.
-LETTERS_AT_ONCE = 600_000
+ROWS_AT_ONCE = 5000
 
 
 class Pairing:
@@ -98,20 +98,12 @@ class Pairing:
             return Trial("one page", halves[pair.src], halves[pair.tgt])
         return recognition.two_pages(src, tgt, candidate.likeness, named=not NAMING.isdisjoint(candidate.evidence))
 
-    def _batches(self, candidates: Sequence[Candidate]) -> Iterable[Sequence[Candidate]]:
-        start = letters = 0
-        for end, candidate in enumerate(candidates, 1):
-            letters += 500 + sum(self.site.all[i].length or 0 for i in (candidate.src_id, candidate.tgt_id))
-            if letters > LETTERS_AT_ONCE or end == len(candidates):
-                yield candidates[start:end]
-                start, letters = end, 0
-
     def _try(self, candidates: Iterable[Candidate]) -> None:
         untried = [c for c in candidates if (c.src_id, c.tgt_id) not in self.tried]
         self.tried.update((c.src_id, c.tgt_id) for c in untried)
         self.counts["candidates"] += len(untried)
         accepted = []
-        for batch in self._batches(untried):
+        for batch in batches(untried, BYTES_AT_ONCE, lambda c: sum(self.site.all[page_id].size for page_id in c[:2])):
             texts = self.site.prose({page_id for c in batch for page_id in (c.src_id, c.tgt_id)})
             trials = [self._trial(candidate, texts) for candidate in batch]
             for c, trial, found in zip(batch, trials, recognition.judge(trials, self.site.lexicon), strict=True):
@@ -170,8 +162,8 @@ class Pairing:
     def save(self, guesses: Sequence[int]) -> bool:
         """Store the outcome. Returns whether a page lost its twin to a rival, and so waits for another look."""
         verified = [pair for pair in self.pairs.values() if pair.alignment is not None]
-        for chunk in chunks(verified, 2000):
-            page_pairs.save(self.db, self.site_id, chunk)
+        for batch in batches(verified, ROWS_AT_ONCE):
+            page_pairs.save(self.db, self.site_id, batch)
         page_pairs.retire(self.db, [ids for ids in self.before if ids not in self.pairs])
         references.release_outlinks(self.db, [page_id for pair in verified for page_id in (pair.src_id, pair.tgt_id)])
         waiting = {page_id for page_id in self.displaced & self.usable - self.fresh if not self.held[page_id]}
@@ -183,7 +175,7 @@ class Pairing:
             rows.append(
                 {"id": page_id, "changed": page_id in waiting, "best_candidate": candidate, "rejection": reason}
             )
-        for part in chunks(rows, 10_000):
+        for part in batches(rows, ROWS_AT_ONCE):
             pages.update(self.db, part)
         lonely = self._lonely()
         links.hurry_twins(self.db, self.site_id, [self.site.all[page_id].twin_key for page_id in lonely], guesses)

@@ -25,6 +25,7 @@ SHELL_LINKS = 4
 LISTING_LINKS = 8
 # A stray broken byte leaves one mark; a wrong encoding leaves them everywhere.
 GARBLED_SHARE = 0.05
+MAX_BLOCKS = 100_000  # five times a long novel
 _SAMPLE = 1500
 
 
@@ -83,11 +84,13 @@ def read(response: Response, template: Template, pair: Pair) -> Reading:
     else:
         html, encoding = decode_html(response.body, response.content_type, response.url)
         document = parse_utf8(html, encoding)
-        translator = declarations.machine_translator(document, html)
+        translator = declarations.machine_translator(html)
         if RENDERED not in response.headers and (_is_shell(document) if template.render is None else template.render):
             unusable = NEEDS_RENDERING
         if template.title or template.date or template.body or template.leave_out:
             _apply(template, document, html)
+    if len(document.blocks) > MAX_BLOCKS:
+        document.blocks, document.targets, unusable = [], {}, "too much text"
     follow, opt_out = declarations.wishes(document, response.headers)
     prose = "\n".join([block.text for block in document.blocks if block.kind != LINK])
     link_text = "\n".join([block.text for block in document.blocks if block.kind == LINK])

@@ -1,12 +1,10 @@
 """Where a URL belongs and whether it may be crawled: the rules that the filter applies to each link."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
-
-import orjson
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.mining.naming import Name, hash64, naming
@@ -58,21 +56,17 @@ class Scope:
     def template(self, site: str) -> Template:
         return self._templates.get(site, _NO_TEMPLATE)
 
-    def rules(self) -> dict[str, str]:
-        """The filter's settings for all sites (under "") and for each with a template, to tell when they change."""
-        own = {site: orjson.dumps([t.follow, t.skip]).decode() for site, t in self._templates.items()}
-        return {"": orjson.dumps([pattern.pattern for pattern in self._skip]).decode(), **own}
+    def rules(self) -> dict[str, list[str]]:
+        """The skip rules for all sites (under ""), and each template's rules, to tell when they change."""
+        own = {site: [*t.follow, "", *t.skip] for site, t in self._templates.items()}
+        return {"": [pattern.pattern for pattern in self._skip], **own}
 
     def refusal(self, url: str, site: str) -> tuple[str, str] | None:
         """Why the URL is not crawled, and the rule that says so."""
         template = self.template(site)
-        # People write 新闻 in a rule, where the URL has its escapes.
-        spellings: Sequence[str] = (url, unquote(url)) if "%" in url else (url,)
-        for pattern in (*self._skip, *map(re.compile, template.skip)) if template.skip else self._skip:
-            for spelling in spellings:
-                if pattern.search(spelling):
-                    return "skip rule", pattern.pattern
-        if template.follow and not any(re.search(rule, spelling) for rule in template.follow for spelling in spellings):
+        if rule := matching((*self._skip, *map(re.compile, template.skip)) if template.skip else self._skip, url):
+            return "skip rule", rule
+        if template.follow and not matching(map(re.compile, template.follow), url):
             return "no follow rule", " ".join(template.follow)
         return ("trap", sign) if (sign := urls.trap(url)) else None
 
@@ -96,6 +90,15 @@ class Scope:
         return [
             Link(v.id, site_id, v.url, v.name.language, priority, v.folder, v.name.twin_key, found_on) for v in versions
         ]
+
+
+def matching(patterns: Iterable[re.Pattern[str]], url: str) -> str | None:
+    """The first rule that matches the URL. People write 新闻 in a rule, where the URL has its escapes."""
+    readable = unquote(url) if "%" in url else None
+    for pattern in patterns:
+        if pattern.search(url) or (readable and pattern.search(readable)):
+            return pattern.pattern
+    return None
 
 
 def foreign_folder(mark: str) -> int:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TypeVar
 
 from bicrawl_lib.mining import inpage
 from bicrawl_lib.mining.content import Content, Prose, learn_boilerplate
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.mining.similarity import Sketcher
+from bicrawl_lib.stages.batches import batches
 from bicrawl_lib.stages.reading import NEEDS_RENDERING
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import pages, sites
@@ -17,21 +17,15 @@ from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.text.words import chinese_script
 
-PAGES_AT_ONCE = 200
+BYTES_AT_ONCE = 3_000_000
 BOILERPLATE_SAMPLE = 300
 # A site's boilerplate is learned again when this share of its pages has changed.
 RELEARN_SHARE = 0.05
 # A short text under this many different names is a "not found", login or challenge page.
 PLACEHOLDER_COPIES = 4
 PLACEHOLDER_LETTERS = 600
-# Letters of prose kept in memory between describing pages and aligning them.
-CACHED_LETTERS = 20_000_000
-
-T = TypeVar("T")
-
-
-def chunks(items: Sequence[T], size: int = PAGES_AT_ONCE) -> Iterator[Sequence[T]]:
-    return (items[at : at + size] for at in range(0, len(items), size))
+# Text kept in memory between describing pages and aligning them.
+CACHED_BYTES = 40_000_000
 
 
 @dataclass(slots=True)
@@ -40,6 +34,7 @@ class StoredPage:
     url: str
     twin_key: int
     text_hash: int
+    size: int
     title: str
     published: date | None
     unusable: str | None
@@ -52,6 +47,10 @@ class StoredPage:
     mixed: bool
 
 
+def _by_size(stored: Sequence[StoredPage]) -> Iterator[list[StoredPage]]:
+    return batches(stored, BYTES_AT_ONCE, lambda page: page.size + 1)
+
+
 class SitePages:
     def __init__(self, db: Database, scope: Scope, site: Row, lexicon: Lexicon) -> None:
         self.db, self.scope, self.site, self.lexicon, self.pair = db, scope, site, lexicon, lexicon.pair
@@ -59,15 +58,15 @@ class SitePages:
         self.changed = [page for page in self.all.values() if page.changed]
         self._boilerplate = set(site.boilerplate)
         self._cache: dict[int, Prose] = {}
-        self._cached_letters = 0
+        self._cached_bytes = 0
 
     def prose(self, ids: Collection[int]) -> dict[int, Prose]:
         found = {page_id: self._cache[page_id] for page_id in ids if page_id in self._cache}
         missing = [page_id for page_id in ids if page_id not in found]
         for page_id, stored in pages.contents(self.db, missing) if missing else ():
             found[page_id] = Prose(Content(**stored), self._boilerplate, self.pair)
-            if self._cached_letters < CACHED_LETTERS:
-                self._cached_letters += sum(map(len, stored["texts"])) + 100 * len(stored["texts"])
+            if self._cached_bytes < CACHED_BYTES:
+                self._cached_bytes += self.all[page_id].size
                 self._cache[page_id] = found[page_id]
         return found
 
@@ -75,12 +74,16 @@ class SitePages:
         """Work out and store the language and the terms of each changed page."""
         if len(self.changed) >= RELEARN_SHARE * len(self.all):
             # Ids are hashes, so the first are a fair sample, and much the same one each time.
-            sample = [page.id for page in self.all.values() if not page.unusable][:BOILERPLATE_SAMPLE]
-            self._boilerplate = learn_boilerplate(Content(**stored) for _, stored in pages.contents(self.db, sample))
+            sample = [page for page in self.all.values() if not page.unusable][:BOILERPLATE_SAMPLE]
+            self._boilerplate = learn_boilerplate(
+                Content(**stored)
+                for batch in _by_size(sample)
+                for _, stored in pages.contents(self.db, [page.id for page in batch])
+            )
             sites.update(self.db, self.site.id, boilerplate=sorted(self._boilerplate))
-        for chunk in chunks(self.changed):
-            texts, terms = self.prose([page.id for page in chunk]), []
-            for page in chunk:
+        for batch in _by_size(self.changed):
+            texts, terms = self.prose([page.id for page in batch]), []
+            for page in batch:
                 self._identify(page, texts[page.id])
                 if page.language in (self.pair.src, self.pair.tgt):
                     terms.append(
@@ -92,7 +95,7 @@ class SitePages:
                     )
             columns = ("id", "language", "script", "length", "body_hash", "mixed")
             with self.db.begin():
-                pages.update(self.db, [{name: getattr(page, name) for name in columns} for page in chunk])
+                pages.update(self.db, [{name: getattr(page, name) for name in columns} for page in batch])
                 pages.save_terms(self.db, terms)
 
     def _identify(self, page: StoredPage, prose: Prose) -> None:

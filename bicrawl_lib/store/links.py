@@ -239,16 +239,15 @@ def set_filter_rules(db: Database, rules: str) -> None:
     db.execute("UPDATE home SET filter_rules = %(rules)s", rules=rules)
 
 
-def scan(db: Database, site_names: Sequence[str] | None) -> Iterator[list[tuple[Any, ...]]]:
-    """Batches of (id, site id, site, URL): the links of these sites or of all, except seeds and sitemaps."""
-    sql = """SELECT l.id, s.id, s.name, l.url FROM links l JOIN sites s ON s.id = l.site_id
-             WHERE NOT seed AND NOT sitemap AND (%(names)s::text[] IS NULL OR s.name = ANY(%(names)s::text[]))"""
-    return db.batches(sql, 20_000, names=site_names)
+def scan(db: Database, site_id: int | None) -> Iterator[list[tuple[Any, ...]]]:
+    """Batches of (id, URL): the links of one site or of all, except seeds and sitemaps."""
+    sql = "SELECT id, url FROM links WHERE NOT seed AND NOT sitemap"
+    return db.batches(f"{sql} AND site_id = %(site)s" if site_id else sql, 20_000, site=site_id)
 
 
-def delete(db: Database, ids: Sequence[int]) -> None:
-    if ids:
-        db.execute("DELETE FROM links WHERE id = ANY(%(ids)s::bigint[])", ids=list(ids))
+def delete(db: Database, ids: Sequence[int]) -> list[int]:
+    """Returns each link's site id."""
+    return db.column("DELETE FROM links WHERE id = ANY(%(ids)s::bigint[]) RETURNING site_id", ids=ids) if ids else []
 
 
 def backlog(db: Database) -> Row:

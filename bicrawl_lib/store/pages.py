@@ -20,6 +20,7 @@ class Page:
     twin_key: int
     crawled_at: datetime
     text_hash: int
+    size: int
     title: str
     published: date | None
     licence: str | None
@@ -100,8 +101,8 @@ def look_again(db: Database, site_id: int, rejection: str) -> int:
 
 def of_site(db: Database, site_id: int) -> Sequence[Row]:
     return db.rows(
-        """SELECT id, url, twin_key, text_hash, CASE WHEN changed THEN title ELSE '' END, published, unusable, changed,
-                  vanished, language, script, length, body_hash, mixed
+        """SELECT id, url, twin_key, text_hash, size, CASE WHEN changed THEN title ELSE '' END, published, unusable,
+                  changed, vanished, language, script, length, body_hash, mixed
            FROM pages WHERE site_id = %(site)s ORDER BY id""",
         site=site_id,
     )
@@ -148,11 +149,11 @@ def sharing_marks(db: Database, site_id: int, ids: Collection[int], src: str, tg
 
 
 def folders(db: Database, site_ids: Collection[int]) -> Sequence[Row]:
-    """For each folder: its `pages`, those found in the last day and in a third language, and whether any is paired."""
+    """For each folder: its `pages`, and of them how many are `foreign`, `recent` and `paired`."""
     return db.rows(
         """SELECT p.site_id, folder, count(*) AS pages, count(*) FILTER (WHERE language = 'other') AS foreign,
                   count(*) FILTER (WHERE found_at > now() - interval '20 hours') AS recent,
-                  count(paired.id) > 0 AS paired
+                  count(paired.id) AS paired
            FROM pages p LEFT JOIN (
                SELECT DISTINCT unnest(ARRAY[src_id, tgt_id]) AS id FROM page_pairs
                WHERE site_id = ANY(%(sites)s) AND NOT retired) paired USING (id)

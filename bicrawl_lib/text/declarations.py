@@ -26,15 +26,19 @@ _VALUED_RULES = ("max-", "unavailable_after")
 
 # Widgets and plug-ins that serve machine translation, by what they leave in a page.
 _TRANSLATORS = {
-    "x-mtfrom": b"-x-mtfrom-",
-    "Google Translate": b"translate_a/element.js",
-    "GTranslate": b"gtranslate",
-    "Weglot": b"cdn.weglot.com",
-    "ConveyThis": b"conveythis",
-    "Linguise": b"linguise",
-    "Transposh": b"plugins/transposh",
-    "Microsoft Translator": b"microsofttranslator.com/ajax",
-    "translate.js": b"translate.zvo.cn",
+    b"-x-mtfrom-": "x-mtfrom",
+    b"translate_a/element.js": "Google Translate",
+    b"google_translate_element": "Google Translate",
+    b"gtranslate.net/": "GTranslate",
+    b"gtranslate_wrapper": "GTranslate",
+    b"plugins/gtranslate": "GTranslate",
+    b"cdn.weglot.com": "Weglot",
+    b"plugins/weglot": "Weglot",
+    b"cdn.conveythis.com": "ConveyThis",
+    b"linguise.com/script": "Linguise",
+    b"plugins/transposh": "Transposh",
+    b"microsofttranslator.com/ajax": "Microsoft Translator",
+    b"translate.zvo.cn": "translate.js",
 }
 
 
@@ -111,10 +115,6 @@ def wishes(document: Document, headers: Mapping[str, str]) -> tuple[bool, str | 
     return _NO_FOLLOWING.isdisjoint(rules), refusal
 
 
-def machine_translator(document: Document, html: bytes) -> str | None:
-    """The mark of machine translation that a page carries. Prose that merely names a product is no mark."""
-    markup = " ".join([*document.scripts, *document.meta.values()]).lower().encode()
-    found = next((name for name, mark in _TRANSLATORS.items() if mark in markup), None)
-    if not found and document.scripts and b"new google.translate.TranslateElement" in html:
-        return "Google Translate"
-    return found or ("x-mtfrom" if b"-x-mtfrom-" in html and re.search(rb"lang=.?[\w-]+-x-mtfrom-", html) else None)
+def machine_translator(html: bytes) -> str | None:
+    """The maker of the machine translation that a page shows signs of."""
+    return next((name for mark, name in _TRANSLATORS.items() if mark in html), None)

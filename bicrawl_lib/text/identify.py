@@ -1,5 +1,6 @@
 """Which language a block is in. The script decides where it can; langid tells apart languages that share one."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -20,6 +21,9 @@ FOREIGN_ODDS = 30
 # Japanese prose is at least half kana; a Chinese page only quotes some.
 JAPANESE_KANA_SHARE = 0.15
 _ONE_LANGUAGE_SCRIPTS = frozenset(("Khmr", "Thai", "Laoo", "Hang", "Geor", "Armn", "Sinh", "Taml", "Telu"))
+# Most pages are in English, and these words spare them the call to langid. In English prose they are a sixth.
+_PLAINLY_ENGLISH = re.compile(r" (?:[Tt]he|and|of|that|with|you|this|from|are|it)(?= )")
+ENGLISH_SHARE = 0.08
 _KANA = regex.compile(r"[\p{Hira}\p{Kana}]")
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _ASCII_LETTER = regex.compile("[A-Za-z]")
@@ -55,7 +59,10 @@ class Script:
             return len(_KANA.findall(text)) > JAPANESE_KANA_SHARE * len(text)
         if len(text) < FEWEST_LETTERS or self.codes <= _ONE_LANGUAGE_SCRIPTS:
             return False
-        ranking = model().rank(text[:SAMPLE_LETTERS])
+        sample = text[:SAMPLE_LETTERS]
+        if self.language == "en" and len(_PLAINLY_ENGLISH.findall(sample)) > ENGLISH_SHARE * sample.count(" "):
+            return False
+        ranking = model().rank(sample)
         favourite, likelihood = ranking[0]
         expected = next((p for language, p in ranking if language == self.language), 0.0)
         return bool(favourite != "zxx" and likelihood > FOREIGN_ODDS * expected)  # zxx: code and the like

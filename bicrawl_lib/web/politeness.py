@@ -81,9 +81,6 @@ class PoliteClient:
         delay = max(self._delay, *(min(origin.robots.delay or 0, MAX_PAUSE_SECONDS) for origin in origins))
         return max(max(origin.requested_at + delay, origin.paused_until) for origin in origins)
 
-    def too_long_a_wait(self, url: str) -> bool:
-        return self.ready_at(url) - time.time() > max(self._delay, MAX_WAIT_SECONDS)
-
     def refusal(self, url: str) -> Failure | None:
         """Why robots.txt, as last read, keeps us from the URL."""
         origin = self.origin(url)
@@ -113,9 +110,10 @@ class PoliteClient:
     def _request(self, url: str, headers: Mapping[str, str], *, any_type: bool) -> Response | Failure:
         origin = self.origin(url)
         with self._server(url).lock:
-            if self.too_long_a_wait(url):
+            wait = self.ready_at(url) - time.time()
+            if wait > max(self._delay, MAX_WAIT_SECONDS):
                 return Failure("host asked for a pause")
-            if (wait := self.ready_at(url) - time.time()) > 0:
+            if wait > 0:
                 time.sleep(wait)
             answer = self._fetcher.get(url, headers, any_type)
             origin.requested_at = time.time()
