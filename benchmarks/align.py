@@ -60,10 +60,10 @@ def _command(documents: Sequence[Answer], pair: str, repeats: int = REPEATS) -> 
         runs = []
         for _ in range(repeats):
             started = time.perf_counter()
-            with subprocess.Popen([*command, "-o", "pairs"], cwd=folder) as process:
+            with subprocess.Popen([*command, "-o", "pairs.tsv"], cwd=folder) as process:
                 usage = os.wait4(process.pid, 0)[2]
             runs.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024))
-        return *min(runs), (folder / "pairs").read_bytes().count(b"\n")
+        return *min(runs), (folder / "pairs.tsv").read_bytes().count(b"\n")
 
 
 def _lines(documents: Sequence[Answer]) -> int:

@@ -19,8 +19,8 @@ BOOKS = ("novels.zh-en", "academic.zh-en")
 FOLDS = 6
 # Documents made from each corpus, for each kind of lexicon.
 MADE = 120
-# The books are the only real alignments, so they count for more than the made documents.
-BOOK_WEIGHT = 3.0
+# The books are the only real alignments, so they count for more. Chosen by cross-validation.
+BOOK_WEIGHT = 8.0
 # The share of its dictionary that each corpus is also aligned with.
 PARTS = (0.2, 0.1, 0.7)
 CORPORA = (("tico19", "zh"), ("tico19", "km"), ("flores-v1", "km"))

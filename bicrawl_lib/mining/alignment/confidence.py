@@ -9,7 +9,7 @@ from bicrawl_lib.mining.alignment.search import Search, Weights, weigh
 from bicrawl_lib.mining.arrays import Floats, Ints, stable_order, sums
 
 # A group less likely than this is left unpaired. It is low since a lone line is as wrong as a wrong group.
-LEAST_PROBABILITY = 0.1
+LEAST_PROBABILITY = 0.03
 # How many groups on each side make up a group's surroundings.
 NEIGHBOURS = 3
 # The log odds of 0.999: the training documents are too few to show more.

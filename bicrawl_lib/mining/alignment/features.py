@@ -130,9 +130,7 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Guide, sty
     yield "many to many", (m > 1) & (n > 1)
     yield "position", np.log1p(np.abs(j - guide.place[i]), dtype=np.float32)
 
-    if style is None:
-        # Beside the narrow search's other length features this one gets a positive weight, and it has no bound.
-        yield "length deviation", seen.deviation
+    # The deviation itself would get a small positive weight beside its log, and it has no bound.
     yield "length deviation, log", np.log1p(seen.deviation**2)
     length = src.length_before[i_end] - src.length_before[i] + tgt.length_before[j_end] - tgt.length_before[j]
     yield "length", np.log(np.minimum(length + LENGTH_PADDING, LONG_GROUP**2), dtype=np.float32) - 5
