@@ -4,8 +4,9 @@ import socket
 
 import pytest
 from conftest import bicrawl
+from deployed import free_port
 
-from bicrawl_lib.deployment import home_copy, local
+from bicrawl_lib.deployment import home_copy, local, up
 from bicrawl_lib.deployment.chart import HEIGHT, MOST_LABELS, MOST_STEPS, Step, chart
 from bicrawl_lib.deployment.config import Config
 from bicrawl_lib.errors import BicrawlError
@@ -65,6 +66,12 @@ def test_up_names_a_port_that_is_taken(home):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = home.cli("up", "--port", taken.getsockname()[1], check=False, timeout=120)
     assert done.returncode == 1 and "Choose another --port" in done.stderr
+
+
+def test_homes_that_start_at_once_get_different_ports(monkeypatch):
+    monkeypatch.setattr(up, "DEFAULT_PORT", first := free_port())
+    with up.free_port("127.0.0.1", None) as one, up.free_port("127.0.0.1", None) as other:
+        assert first == one < other
 
 
 def test_up_refuses_a_short_secret(tmp_path, monkeypatch):

@@ -68,8 +68,8 @@ def worker(
     ] = 4,
     proxy: Proxy = None,
     home: Annotated[
-        Path, typer.Option(envvar="BICRAWL_HOME", help="A folder for this worker's logs.", metavar="DIR")
-    ] = Path("bicrawl-worker"),
+        Path | None, typer.Option(help="A folder for this worker's logs.", metavar="DIR", show_default="./bicrawl-home")
+    ] = None,
 ) -> None:
     """Run the tasks of a `bicrawl up --broker URL` on this machine. Set BICRAWL_SECRET as it is there."""
     from bicrawl_lib.deployment.worker import work

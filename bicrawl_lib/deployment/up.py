@@ -3,8 +3,8 @@
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 
 import requests
@@ -30,13 +30,19 @@ SECRET_CHECK = "secret check"
 Say = Callable[[str], None]
 
 
-def _reserve(host: str, port: int | None) -> socket.socket:
-    """A socket that listens on a free port, which keeps it from another home until the API server starts."""
+@contextmanager
+def free_port(host: str, port: int | None) -> Iterator[int]:
+    """The API server takes seconds to open its port. A claim on the UDP port of that number keeps other homes off."""
     for candidate in [port] if port else range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TRIED):
-        try:
-            return socket.create_server((host, candidate))
-        except OSError as error:
-            cause = str(error.strerror).partition(" (")[0]
+        with socket.socket(type=socket.SOCK_DGRAM) as claim:
+            try:
+                claim.bind((LOOPBACK, candidate))
+                socket.create_server((host, candidate)).close()
+            except OSError as error:
+                cause = str(error.strerror).partition(" (")[0]
+            else:
+                yield candidate
+                return
     raise BicrawlError(f"Can't listen on {host}:{candidate}: {cause}. Choose another --port or --host.")
 
 
@@ -141,13 +147,11 @@ def up(load: Callable[[], Settings], host: str, port: int | None, broker: str | 
     config.given_secret()
     if broker:
         config.check_broker(broker)
-    with open_home(settings, create=True) as (db, settings), db.lock(LOCK, busy=BUSY):
-        with _reserve(host, port) as reserved:
-            port = reserved.getsockname()[1]
-            setup = Config(settings, db.url, f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}", broker)
-            follower, users = _Follower(setup, load, say), setup.write_passwords()
-            say("Starting Airflow…")
-            _prepare(db, setup)
+    with open_home(settings, create=True) as (db, settings), db.lock(LOCK, busy=BUSY), free_port(host, port) as port:
+        setup = Config(settings, db.url, f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}", broker)
+        follower, users = _Follower(setup, load, say), setup.write_passwords()
+        say("Starting Airflow…")
+        _prepare(db, setup)
         with Services(setup.environment(), setup.logs) as services:
             services.start("api-server", "api-server", "--host", host, "--port", str(port), **WITH_PAGES)
             services.start("dag-processor", "dag-processor", **QUIET)

@@ -20,7 +20,9 @@ def work(settings: Settings, api: str | None, broker: str | None, slots: int, sa
     assert settings.database and api and broker
     if not api.startswith(("http://", "https://")) or "@" in api:
         raise BicrawlError("The API's URL should look like http://host:8080.")
-    setup = config.Config(settings, settings.database, api.rstrip("/"), broker)
+    # A folder of its own, in case `up` runs on the same home.
+    own = settings.model_copy(update={"home": settings.home / "worker"})
+    setup = config.Config(own, settings.database, api.rstrip("/"), broker)
     config.check_broker(broker)
     with Database(settings.database) as db:
         if not hmac.compare_digest(home_copy.published(db, settings.proxy).secret_check, setup.key(SECRET_CHECK)):
