@@ -32,7 +32,7 @@ END $$;
 CREATE TRIGGER changed BEFORE UPDATE OF score, retired, src, tgt ON sentence_sources
     FOR EACH ROW EXECUTE FUNCTION note_source_change();
 
-CREATE FUNCTION note_site_change() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION note_site_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     UPDATE sentence_sources SET changed_at = now()
     WHERE page_pair_id IN (SELECT id FROM page_pairs WHERE site_id = NEW.id) AND NOT retired;

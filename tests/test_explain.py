@@ -38,7 +38,7 @@ def test_each_obstacle_is_named_with_what_to_do(home, sample_web):
     sample_web.add(f"{site}/en/odd.html", sample.page(["Odd \x9b2J", *stories[10].en[1:]]))
     for language in ("zh", "en"):
         sample_web.add(f"{site}/{language}/9.html", sample.page(getattr(stories[7], language)))
-    home.configure("skip = '/drafts/'", max_distance=0).run(f"{site}/", f"{site}/more", "http://down.test/")
+    home.configure("skip = '/drafts/'", max_distance=0).run(f"{site}/", f"{site}/more", "http://down.invalid/")
     home.db.execute("""UPDATE page_pairs SET outcomes = '{"kept": 3, "weak": 2, "copy": 1}'""")
     for path, facts in {
         "/more": ["Found as a seed"],
@@ -53,4 +53,4 @@ def test_each_obstacle_is_named_with_what_to_do(home, sample_web):
         told = story(home, site + path)
         assert all(fact in told for fact in facts), told
     assert "\x9b" not in story(home, f"{site}/en/odd.html")
-    assert "Verdict unreachable" in story(home, "down.test")
+    assert "Verdict unreachable" in story(home, "down.invalid")

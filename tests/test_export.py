@@ -72,7 +72,7 @@ def test_exclude_keeps_a_benchmark_out_in_any_form(home, tmp_path):
         "table.tsv": f"1\t{zh}\t{en[0]}\n2\t\t{en[1]}\n".encode("utf-16"),
         "sheet.csv": f'id;text\n1;{zh}\n2;"{en[0]};"\n3;{en[1]}\n'.encode("utf-8-sig"),
         "rows.jsonl": "\n".join(json.dumps({"translation": {"x": text}}) for text in (zh, *en)).encode(),
-        "wmt.sgm": "\n".join(f'<seg id="1">{text}</seg>' for text in (zh, *en)).encode(),
+        "wmt.sgm": "\n".join(f'<seg id="1"><b>{text}</b>&quot;</seg>' for text in (zh, *en)).encode(),
     }.items():
         (tmp_path / name).write_bytes(content)
         assert texts(exported(home, "--exclude", tmp_path / name)) == notices(4), name

@@ -51,6 +51,7 @@ def test_report_prints_tables_or_csv_and_crawled_text_stays_text(crawled):
 
 
 def test_an_empty_home_reports_that_nothing_has_run(home):
+    assert not home.pairs
     assert "nothing yet" in command(home, "report").stdout
     assert command(home, "report", "--format", "csv").stdout.count("\n") == 1
     assert "No round has run" in command(home, "status").stdout

@@ -4,6 +4,7 @@ COPY works between any two versions of PostgreSQL, which pg_dump doesn't promise
 """
 
 import json
+import select
 import tomllib
 import zipfile
 import zlib
@@ -134,6 +135,8 @@ def _load(db: Database, archive: zipfile.ZipFile, manifest: dict[str, Any]) -> N
         ):
             for chunk in zstandard.ZstdDecompressor().read_to_iter(member, write_size=CHUNK_BYTES):
                 copy.write(chunk)
+                while db.driver.pgconn.flush():  # or libpq would buffer all that the server is behind by
+                    select.select([], [db.driver.pgconn.socket], [])
     for table, column, sequence in db.rows(
         """SELECT quote_ident(table_name), quote_ident(column_name), sequence FROM information_schema.columns,
                   pg_get_serial_sequence(format('%%I.%%I', table_schema, table_name), column_name) sequence

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from bicrawl_lib.corpus import advice
 from bicrawl_lib.corpus.formats import one_line
+from bicrawl_lib.corpus.site_names import as_url
 from bicrawl_lib.corpus.status import span
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages.scope import Scope, Target
 from bicrawl_lib.store import sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.web.robots import Robots
-from bicrawl_lib.web.seeds import parse_seed
 from bicrawl_lib.web.urls import origin_of
 
 SHOWN_REASONS = 6
@@ -24,7 +24,7 @@ Lines = Iterator[tuple[str, str]]
 def explain(db: Database, settings: Settings, url_or_site: str) -> list[str]:
     """A URL gets its own story and then its site's; a bare domain only the site's."""
     scope = Scope(settings, sites.aliases(db))
-    target = scope.target(parse_seed(url_or_site))
+    target = scope.target(as_url(db, url_or_site))
     site = sites.named(db, target.site)
     if site is None:
         lines = [("Site", "never seen: no seed or bilingual page has led here"), *_refusal(scope, target)]
@@ -201,7 +201,7 @@ def _yield(db: Database, site: Row) -> Lines:
     )
     refused = {reason: n for reason, n in stage("filter").items() if reason != "new link"}
     unpaired = counts(
-        """SELECT coalesce(unusable, regexp_replace(rejection, 'only \\d+%%', 'too little'), CASE
+        """SELECT coalesce(unusable, regexp_replace(rejection, ' \\(\\d+%%\\)', ''), CASE
                       WHEN changed THEN 'not looked at yet' WHEN language = 'other' THEN 'in a third language'
                       WHEN language IS NULL THEN 'no text beyond menus' ELSE 'no candidate' END), count(*)
            FROM pages WHERE site_id = %(id)s

@@ -1,19 +1,20 @@
 """Writes the corpus, its page pairs, its sites and its raw pages: each as of one moment, and in flat memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import cast
 
-from bicrawl_lib.corpus import card, masking, review
+from bicrawl_lib.corpus import card, masking, review, site_names
 from bicrawl_lib.corpus.card import Tally
 from bicrawl_lib.corpus.formats import Batch, Format, Table
 from bicrawl_lib.corpus.output import Drafts, Output, compression_of
 from bicrawl_lib.corpus.selection import SCORE, Selection
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import sites
-from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.database import Database
 
 BATCH = 2000
 
@@ -26,19 +27,16 @@ def snapshot(db: Database) -> Iterator[None]:
         yield
 
 
-def known_site(db: Database, site_or_url: str) -> Row:
-    from bicrawl_lib.web.seeds import parse_seed
-    from bicrawl_lib.web.sites import site_of
-
-    name = site_of(parse_seed(site_or_url))
-    site = sites.named(db, name)
-    if site is None:
-        raise BicrawlError(f"{name} is not a site of this home. `bicrawl export sites` lists them.")
-    return site
+def _stream(db: Database, sql: str, parameters: dict[str, object]) -> Generator[Batch, None, None]:
+    """Unlike a cursor, a stream lets PostgreSQL use several cores, and work on while the rows are written."""
+    rows = db.driver.cursor().stream(sql.encode(), parameters, binary=True, size=BATCH)
+    with closing(cast(Generator[tuple[object, ...], None, None], rows)):
+        while batch := list(islice(rows, BATCH)):
+            yield batch
 
 
 def _names(db: Database, given: Sequence[str] | None) -> list[str] | None:
-    return [known_site(db, site).name for site in given] if given else None
+    return [site_names.known(db, site) for site in given] if given else None
 
 
 def _check(selection: Selection, output: Output, languages: tuple[str, str], last_round: int) -> None:
@@ -78,9 +76,16 @@ class _Sentences:
         return kept
 
     def table(self, part: str | None, stack: ExitStack) -> Table:
-        rows = self.db.batches(self.selection.query(), BATCH, part=part, **self.selection.parameters())
+        sql, parameters = self.selection.query(), self.selection.parameters() | {"part": part}
+        if self.selection.sample:
+            self.db.execute("SET LOCAL cursor_tuple_fraction = 0")  # plan for the first rows: no more are read
+            rows: Iterator[Batch] = self.db.batches(sql, min(self.selection.sample, BATCH), **parameters)
+        else:
+            rows = _stream(self.db, sql, parameters)
         self.tally.parts[part] = 0
-        return Table(self.selection.columns, self._batches(_closed_by(stack, rows), part), self.languages)
+        # Rows that are left half read must be dropped before the transaction around them ends.
+        stack.callback(rows.close)  # type: ignore[attr-defined]
+        return Table(self.selection.columns, self._batches(rows, part), self.languages)
 
     def _batches(self, rows: Iterator[Batch], part: str | None) -> Iterator[Batch]:
         for batch in rows:
@@ -96,11 +101,6 @@ class _Sentences:
                 return
 
 
-def _closed_by(stack: ExitStack, rows: Iterator[Batch]) -> Iterator[Batch]:
-    """A cursor that is left half read must end its transaction before the one around it does."""
-    return stack.enter_context(closing(rows))  # type: ignore[type-var]
-
-
 def sentences(
     db: Database, settings: Settings, selection: Selection, output: Output, card_path: Path | None = None
 ) -> Tally:
@@ -114,8 +114,6 @@ def sentences(
         tally = Tally(db.value("SELECT coalesce(max(id), 0) FROM rounds WHERE closed_at IS NOT NULL"))
         _check(selection, output, languages, tally.last_round)
         rows = _Sentences(db, selection, languages, tally)
-        if not selection.sample:
-            db.execute("SET LOCAL cursor_tuple_fraction = 1")  # plan for the last row, not the first
         parts: Sequence[str | None] = [None]
         if selection.split:
             from bicrawl_lib.corpus import splits
@@ -130,8 +128,8 @@ def sentences(
 
 
 def _save(db: Database, output: Output, columns: dict[str, type], sql: str, **parameters: object) -> None:
-    with ExitStack() as stack:
-        output.save(Table(columns, _closed_by(stack, db.batches(sql, BATCH, **parameters))))
+    with closing(_stream(db, sql, parameters)) as batches:
+        output.save(Table(columns, batches))
 
 
 def page_pairs(db: Database, selection: Selection, output: Output) -> None:

@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+from bicrawl_lib.corpus.site_names import as_url
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import blacklist
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import rounds, sites
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.web.seeds import parse_seed
 
 REASON = "forgotten on request"
 
@@ -22,7 +22,7 @@ class Holdings(NamedTuple):
 
 def holdings(db: Database, settings: Settings, site_or_url: str) -> Holdings:
     """What the home has of a site."""
-    name = Scope(settings, sites.aliases(db)).site_of(parse_seed(site_or_url))
+    name = Scope(settings, sites.aliases(db)).site_of(as_url(db, site_or_url))
     pages = db.value("SELECT count(*) FROM pages WHERE site_id = (SELECT id FROM sites WHERE name = %(n)s)", n=name)
     pairs, shared = db.rows(
         """SELECT count(*) FILTER (WHERE NOT shared), count(*) FILTER (WHERE shared) FROM (
@@ -37,7 +37,7 @@ def forget(db: Database, settings: Settings, site_or_url: str) -> Holdings:
     """Delete the site's text and blacklist it for good. Waits until no bucket is at work. Returns what it had."""
     with db.lock("home"), db.begin():
         had = holdings(db, settings, site_or_url)
-        name = blacklist.add(db, settings, site_or_url, REASON)
+        name = blacklist.add(db, settings, as_url(db, site_or_url), REASON)
         site_id = db.value("SELECT id FROM sites WHERE name = %(name)s", name=name)
         _forget_pairs(db, site_id)
         _forget_pages(db, site_id)

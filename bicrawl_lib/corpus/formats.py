@@ -8,8 +8,8 @@ from enum import StrEnum
 from typing import Any, BinaryIO, NamedTuple
 
 Batch = Sequence[Sequence[Any]]
-# A reader loads a row group whole; this makes one some 30 MB.
-ROW_GROUP = 50_000
+# A reader loads a row group whole; this makes one some 10 MB.
+ROW_GROUP = 20_000
 
 # Whatever some reader takes for the end of a line or a cell, a terminal for a command, or XML for an error.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")

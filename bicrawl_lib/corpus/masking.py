@@ -19,7 +19,7 @@ _SHAPE = re.compile(
     r"|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3,4}[.-]\d{3,4}$"  # North America, and China's 400 numbers
 )
 _LABEL = re.compile(
-    r"(?i)(?:\b(?:tel|(?:tele)?phone|fax|mobile|hotline|call)|电话|電話|传真|傳真|手机|手機|热线|熱線|致电|致電|ទូរស័ព្ទ|ទូរសព្ទ)\D{0,12}$"
+    r"(?i)(?:\b(?:tel|(?:tele)?phone|fax|mobile|hotline|call)(?![a-z])|电话|電話|传真|傳真|手机|手機|热线|熱線|致电|致電|ទូរស័ព្ទ|ទូរសព្ទ)\D{0,12}$"
 )
 _LABEL_REACH = 24
 _TWO_DIGITS = re.compile(r"\d\d")

@@ -64,12 +64,12 @@ class Drafts:
     @contextmanager
     def open(self, path: Path | None, *, compress: bool = True, mode: int = 0o666) -> Iterator[BinaryIO]:
         """A file compressed as its ending says, or standard output for None."""
-        if path is None or str(path) == "-":
+        if path is None or str(path) in ("-", "/dev/stdout"):
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
             return
         with ExitStack() as stack:
-            out = stack.enter_context(path.open("ab") if _is_stream(path) else self._draft(path, mode))
+            out = stack.enter_context(path.open("wb") if _is_stream(path) else self._draft(path, mode))
             ending = compress and compression_of(path).lower()
             yield stack.enter_context(_compressing(out, ending)) if ending else out
 

@@ -43,8 +43,8 @@ def _texts(path: Path, lines: list[str]) -> Iterable[str]:
         records = [whole] if whole.lstrip().startswith("[") or "{" in lines else filter(None, lines)
         return _strings([orjson.loads(record) for record in records])
     if segments := _SEGMENT.findall(whole):  # TMX, and WMT's SGML and XML
-        return [html.unescape(_TAG.sub("", segment)) for segment in segments]
-    cells = [cell for line in lines for cell in line.split("\t")]
+        return segments
+    cells = [cell for line in lines for cell in line.replace("|||", "\t").split("\t")]
     if ending in (".csv", ".tsv"):
         for delimiter in ",;|\t" if ending == ".csv" or "\t" not in whole else "":
             cells += [cell for row in csv.reader(whole.splitlines(True), delimiter=delimiter) for cell in row]
@@ -61,6 +61,7 @@ def read_benchmarks(paths: Sequence[Path], languages: tuple[str, str]) -> set[in
             texts = {text for text in _texts(path, lines) if any(map(str.isalpha, text))}
         except orjson.JSONDecodeError as error:
             raise BicrawlError(f"{path} is not JSON ({error.msg}). Mend it, or give one sentence to a line.") from None
+        texts |= {html.unescape(_TAG.sub("", text)) for text in texts}
         if not texts:
             raise BicrawlError(f"{path} has no sentences to exclude. Check that it is the right file.")
         found.update(key for text in texts for language in languages for key in keys(text, language))
