@@ -16,7 +16,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 # Those of them that JSON allows unescaped, in UTF-8.
 _UNSAFE_IN_JSON = (re.compile(b"\xc2[\x80-\x9f]"), re.compile(b"\xe2\x80[\xa8\xa9]"))
 # A spreadsheet runs a cell that starts with one of these; East Asian versions take the wide forms too.
-_FORMULA = tuple("=+-@＝＋－＠")
+_FORMULA = frozenset("=+-@＝＋－＠")
 
 
 class Format(StrEnum):
@@ -87,7 +87,7 @@ def _csv(table: Table, out: BinaryIO) -> None:
     out.write(f"{','.join(table.columns)}\r\n".encode("utf-8-sig"))
     for columns in _cells(table):
         inert = (
-            [f"'{text}" if text.lstrip().startswith(_FORMULA) else text for text in texts] if kind is str else texts
+            [f"'{text}" if text.lstrip()[:1] in _FORMULA else text for text in texts] if kind is str else texts
             for texts, kind in zip(columns, table.columns.values(), strict=True)
         )
         lines = io.StringIO()

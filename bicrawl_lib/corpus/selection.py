@@ -75,7 +75,7 @@ class Selection:
         licences = ["-".join(name.lower().split()) for name in self.licence or ()]
         return vars(self) | {"licence": licences + [name.lower() for name in self.licence or ()]}
 
-    def _best_sources(self, *more: str) -> str:
+    def _best_sources(self, values: str, *more: str) -> str:
         conditions = ["correct IS NOT FALSE", *more]
         conditions += [sql for name, sql in _CONDITIONS.items() if getattr(self, name) is not None]
         if not self.machine_translated:
@@ -84,18 +84,18 @@ class Selection:
             conditions.append(
                 "(id, page_pair_id) IN (SELECT pair_id, page_pair_id FROM split_sources WHERE split = %(part)s)"
             )
-        return f"""SELECT DISTINCT ON (id) * FROM pair_sources WHERE {" AND ".join(conditions)}
+        return f"""SELECT DISTINCT ON (id) {values} FROM pair_sources WHERE {" AND ".join(conditions)}
                    ORDER BY id, score DESC, src_url, tgt_url"""
 
     def query(self) -> str:
         """Rows of `columns`, in the order of their ids. A split's name is the parameter `part`."""
         if self.since is None:
-            return f"SELECT {_VALUES} FROM ({self._best_sources()}) best ORDER BY id"
+            return self._best_sources(_VALUES)
         # A new source can only bring a pair into the selection; a changed one can also take it out.
         return f"""
             WITH touched AS (SELECT pair_id AS id, changed_at FROM sentence_sources
                              WHERE greatest(added_at, changed_at) > {_SINCE}),
-                 best AS ({self._best_sources("id IN (SELECT id FROM touched)")}),
+                 best AS ({self._best_sources("*", "id IN (SELECT id FROM touched)")}),
                  gone AS (SELECT id FROM touched WHERE changed_at IS NOT NULL
                           UNION SELECT id FROM forgotten_pairs WHERE forgotten_at > {_SINCE}
                           EXCEPT SELECT id FROM best)
