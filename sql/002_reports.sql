@@ -67,16 +67,15 @@ COMMENT ON VIEW corpus IS 'What `bicrawl export sentences` writes: each current 
 -- The views below add up stage_counts, so that none of them reads the corpus.
 CREATE VIEW site_rounds AS
 SELECT round_id AS round, coalesce(s.same_as, site_id) AS site_id,
-       coalesce(sum(count) FILTER (WHERE stage = 'crawl'), 0)::bigint AS requests,
-       coalesce(sum(count) FILTER (WHERE stage IN ('crawl', 'read') AND outcome = 'page'), 0)::bigint AS pages,
-       coalesce(sum(count) FILTER (WHERE stage = 'mine' AND outcome = 'added'), 0)::bigint AS added,
-       coalesce(sum(count) FILTER (WHERE stage = 'mine' AND outcome = 'retired'), 0)::bigint AS retired,
+       CASE stage WHEN 'crawl' THEN count ELSE 0 END AS requests,
+       CASE outcome WHEN 'page' THEN count ELSE 0 END AS pages,
+       CASE outcome WHEN 'added' THEN count ELSE 0 END AS added,
+       CASE outcome WHEN 'retired' THEN count ELSE 0 END AS retired,
        -- A forgotten site's pair that another site also gives is inherited by that one.
-       coalesce(sum(CASE outcome WHEN 'inherited' THEN -count ELSE count END) FILTER (WHERE stage = 'forget'), 0)::bigint
-           AS forgotten
-FROM stage_counts LEFT JOIN sites s ON s.id = site_id
-WHERE stage IN ('crawl', 'read', 'mine', 'forget') GROUP BY 1, 2;
-COMMENT ON VIEW site_rounds IS 'For each round and site: requests, pages read, and pairs added, retired and forgotten.';
+       CASE outcome WHEN 'forgotten' THEN count WHEN 'inherited' THEN -count ELSE 0 END AS forgotten
+FROM stage_counts LEFT JOIN sites s ON s.id = site_id AND same_as IS NOT NULL
+WHERE stage IN ('crawl', 'read', 'forget') OR (stage = 'mine' AND outcome IN ('added', 'retired'));
+COMMENT ON VIEW site_rounds IS 'Requests, pages and pairs by round and site. Each has several rows: add them up.';
 
 CREATE VIEW growth_by_round AS
 SELECT id AS round, started_at, closed_at, coalesce(requests, 0) AS requests, coalesce(pages, 0) AS pages,
