@@ -10,13 +10,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from bicrawl_lib.mining import inpage, recognition
+from bicrawl_lib.mining import recognition
 from bicrawl_lib.mining.content import Content, Prose
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.mining.recognition import Case, Features, Likeness, Trial
 from bicrawl_lib.mining.similarity import Sketcher, Vectors
 from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.text.languages import Pair, join
 from training import lessons, lexicons, sources
 
@@ -38,7 +37,7 @@ class _Site:
     """Pages cut from one corpus. Neighbouring lines share a subject, so they make hard strangers."""
 
     def __init__(self, lines: Sequence[Line], lexicon: Lexicon, chance: random.Random) -> None:
-        self.lines, self.lexicon, self.pair, self.chance = lines, lexicon, lexicon.pair, chance
+        self.lines, self.sketcher, self.pair, self.chance = lines, Sketcher(lexicon), lexicon.pair, chance
         self.one_theme = chance.random() < 0.6
         self.dated = chance.random() < 0.5
 
@@ -94,10 +93,10 @@ class _Site:
             # A site's logo is on every page; a story's picture is on its translation as well, if at all.
             images = ["logo"] * self.one_theme + [f"picture {number}"] * (right and self.chance.random() < 0.3)
             pages += [self._prose(blocks, images) for blocks in self._two_pages(case, right)]  # type: ignore[arg-type]
-        sketcher, languages = Sketcher(self.lexicon), [self.pair.src, self.pair.tgt] * len(plans)
+        languages = [self.pair.src, self.pair.tgt] * len(plans)
         sketches = [
             # Some sites give all their pages one title.
-            sketcher.sketch(
+            self.sketcher.sketch(
                 page, language, page.passages[0].text[:80] if self.one_theme and page.passages else "", None
             )
             for page, language in zip(pages, languages, strict=True)
@@ -123,8 +122,8 @@ class _Site:
             else:  # a page that is half translated
                 story, english = story[::2], story[1::2]
             blocks = [(kind, src) for kind, src, _ in story] + [(kind, tgt) for kind, _, tgt in english]
-            if halves := inpage.halves(self._prose(blocks, []), identifier(self.pair)):
-                yield Trial("one page", halves[self.pair.src], halves[self.pair.tgt]), right
+            if trial := recognition.one_page(self._prose(blocks, []), self.sketcher):
+                yield trial, right
 
 
 def _corpora(shared: Path) -> Iterator[tuple[Sequence[Line], Lexicon]]:

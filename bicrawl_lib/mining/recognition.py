@@ -8,10 +8,11 @@ from functools import cache
 from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
+from bicrawl_lib.mining import inpage
 from bicrawl_lib.mining.aligner import Group, Text, align_many
 from bicrawl_lib.mining.content import Passage, Prose, text_of
 from bicrawl_lib.mining.lexicon import DATA, Lexicon
-from bicrawl_lib.mining.similarity import symbols
+from bicrawl_lib.mining.similarity import Sketcher, symbols
 from bicrawl_lib.text.blocks import LINK
 from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.text.languages import join
@@ -81,6 +82,15 @@ def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Tri
         likeness,
         _overlap([*src.images, *src.code], [*tgt.images, *tgt.code]),
     )
+
+
+def one_page(prose: Prose, sketcher: Sketcher) -> Trial | None:
+    """None for a page that has too little of one language."""
+    pair = sketcher.lexicon.pair
+    halves = inpage.halves(prose, identifier(pair))
+    if halves is None:
+        return None
+    return Trial("one page", halves[pair.src], halves[pair.tgt], likeness=Likeness(sketcher.cosine(halves)))
 
 
 def _own_lengths(passages: Sequence[Passage], text: Text, language: str, lexicon: Lexicon) -> list[int]:

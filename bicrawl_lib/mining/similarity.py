@@ -1,9 +1,10 @@
 """TF-IDF vectors of pages, in the words of one language, and the search for the pages most like one another."""
 
+import math
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import chain
@@ -13,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from bicrawl_lib.mining.arrays import Floats, Ints
-from bicrawl_lib.mining.content import Prose, split
+from bicrawl_lib.mining.content import Passage, Prose, split
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.text.identify import identifier
 
@@ -45,39 +46,53 @@ class Sketcher:
     """Describes pages in the words of the pair's commoner language."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         self._scripts = identifier(lexicon.pair).scripts
         self._columns = lru_cache(200_000)(self._look_up)
 
     def _look_up(self, word: str, translate: bool) -> list[tuple[int, float]]:
-        entry = dict(self._lexicon.entry(word)) if translate else {}
+        entry = dict(self.lexicon.entry(word)) if translate else {}
         if not entry or word.isascii():
             entry[word] = 1.0
         best = sorted(entry.items(), key=lambda item: -item[1])[:TRANSLATIONS]
         total = max(sum(strength for _, strength in best), 1)
         return [(zlib.crc32(term.encode()) % COLUMNS, strength / total) for term, strength in best]
 
-    def _terms(self, texts: Iterable[str], language: str) -> bytes:
-        translate = language == self._lexicon.head
-        weights: dict[int, float] = {}
+    def _counts(self, texts: Iterable[str], language: str) -> dict[int, float]:
+        translate = language == self.lexicon.head
+        counts: dict[int, float] = {}
         words = chain.from_iterable(chain.from_iterable(split(text, language).words for text in texts))
         for word, count in Counter(words).items():
             for column, share in self._columns(word, translate):
-                weights[column] = weights.get(column, 0) + share * count
-        terms = np.empty(len(weights), _TERM)
-        terms["column"], terms["weight"] = list(weights), np.sqrt(list(weights.values()))
+                counts[column] = counts.get(column, 0) + share * count
+        return counts
+
+    def _terms(self, texts: Iterable[str], language: str) -> bytes:
+        counts = self._counts(texts, language)
+        terms = np.empty(len(counts), _TERM)
+        terms["column"], terms["weight"] = list(counts), np.sqrt(list(counts.values()))
         return terms.tobytes()
 
-    def sketch(self, prose: Prose, language: str, title: str, published: date | None) -> Sketch:
+    def _start(self, passages: Sequence[Passage], language: str) -> list[str]:
         texts, room = [], SKETCH_LETTERS
-        for passage in prose.body or prose.passages:
+        for passage in passages:
             if room <= 0:
                 break
             texts.append(passage.text[: 2 * SKETCH_LETTERS])
             room -= self._scripts[language].length(passage.text)
+        return texts
+
+    def sketch(self, prose: Prose, language: str, title: str, published: date | None) -> Sketch:
+        texts = self._start(prose.body or prose.passages, language)
         marks = [*([str(published)] if published else []), *prose.images[:6], *symbols(texts)][:MOST_MARKS]
         hashes = {zlib.crc32(mark.encode(errors="replace")) >> 1 for mark in marks}
         return Sketch(self._terms(texts, language), self._terms([title] if title else [], language), sorted(hashes))
+
+    def cosine(self, halves: Mapping[str, Sequence[Passage]]) -> float:
+        """How alike the two languages of one page are. With no other pages to count in, all terms weigh the same."""
+        left, right = (self._counts(self._start(half, language), language) for language, half in halves.items())
+        shared = sum(math.sqrt(left[column] * right[column]) for column in left.keys() & right.keys())
+        return shared / math.sqrt(sum(left.values()) * sum(right.values()) or 1)
 
 
 class Vectors:

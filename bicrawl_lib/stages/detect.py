@@ -25,16 +25,14 @@ def detect(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
         return
     scope = Scope(settings, sites.aliases(db))
     banned = blacklist.by_user(db, [site.id for site in waiting])
-    words = None
+    sketcher = None
     for site in waiting:
         if site.id in banned:
             sites.update(db, site.id, pending=False)
         elif pages.any_changed(db, site.id):
-            if words is None:
-                words = lexicon.current(db, settings)
-                sketcher = Sketcher(words)
-            stored = SitePages(db, scope, site, words)
-            stored.describe(sketcher)
+            sketcher = sketcher or Sketcher(lexicon.current(db, settings))
+            stored = SitePages(db, scope, site, sketcher)
+            stored.describe()
             _pair(stored, round_)
         else:
             _judge(db, settings, site, pending=False)

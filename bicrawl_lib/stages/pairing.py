@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from bicrawl_lib.mining import inpage, recognition
+from bicrawl_lib.mining import recognition
 from bicrawl_lib.mining.content import Prose
 from bicrawl_lib.mining.recognition import Trial
 from bicrawl_lib.stages.batches import batches
@@ -92,10 +92,9 @@ class Pairing:
         return [(page_id, url) for page_id, url, _ in guesses]
 
     def _trial(self, candidate: Candidate, texts: dict[int, Prose]) -> Trial:
-        src, tgt, pair = texts[candidate.src_id], texts[candidate.tgt_id], self.site.pair
+        src, tgt = texts[candidate.src_id], texts[candidate.tgt_id]
         if src is tgt:
-            halves = inpage.halves(src, identifier(pair)) or defaultdict(list)
-            return Trial("one page", halves[pair.src], halves[pair.tgt])
+            return recognition.one_page(src, self.site.sketcher) or Trial("one page", (), ())
         return recognition.two_pages(src, tgt, candidate.likeness, named=not NAMING.isdisjoint(candidate.evidence))
 
     def _try(self, candidates: Iterable[Candidate]) -> None:
@@ -106,7 +105,9 @@ class Pairing:
         for batch in batches(untried, BYTES_AT_ONCE, lambda c: sum(self.site.all[page_id].size for page_id in c[:2])):
             texts = self.site.prose({page_id for c in batch for page_id in (c.src_id, c.tgt_id)})
             trials = [self._trial(candidate, texts) for candidate in batch]
-            for c, trial, found in zip(batch, trials, recognition.judge(trials, self.site.lexicon), strict=True):
+            for c, trial, found in zip(
+                batch, trials, recognition.judge(trials, self.site.sketcher.lexicon), strict=True
+            ):
                 if found.reason:
                     self._miss(c.src_id, c.tgt_id, found.strength, found.reason)
                     continue

@@ -7,7 +7,6 @@ from datetime import date
 
 from bicrawl_lib.mining import inpage
 from bicrawl_lib.mining.content import Content, Prose, learn_boilerplate
-from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.mining.similarity import Sketcher
 from bicrawl_lib.stages.batches import batches
 from bicrawl_lib.stages.reading import NEEDS_RENDERING
@@ -52,8 +51,9 @@ def _by_size(stored: Sequence[StoredPage]) -> Iterator[list[StoredPage]]:
 
 
 class SitePages:
-    def __init__(self, db: Database, scope: Scope, site: Row, lexicon: Lexicon) -> None:
-        self.db, self.scope, self.site, self.lexicon, self.pair = db, scope, site, lexicon, lexicon.pair
+    def __init__(self, db: Database, scope: Scope, site: Row, sketcher: Sketcher) -> None:
+        self.db, self.scope, self.site, self.sketcher = db, scope, site, sketcher
+        self.pair = sketcher.lexicon.pair
         self.all = {row.id: StoredPage(*row) for row in pages.of_site(db, site.id)}
         self.changed = [page for page in self.all.values() if page.changed]
         self._boilerplate = set(site.boilerplate)
@@ -70,7 +70,7 @@ class SitePages:
                 self._cache[page_id] = found[page_id]
         return found
 
-    def describe(self, sketcher: Sketcher) -> None:
+    def describe(self) -> None:
         """Work out and store the language and the terms of each changed page."""
         if len(self.changed) >= RELEARN_SHARE * len(self.all):
             # Ids are hashes, so the first are a fair sample, and much the same one each time.
@@ -90,7 +90,7 @@ class SitePages:
                         (
                             page.id,
                             self.site.id,
-                            *sketcher.sketch(texts[page.id], page.language, page.title, page.published),
+                            *self.sketcher.sketch(texts[page.id], page.language, page.title, page.published),
                         )
                     )
             columns = ("id", "language", "script", "length", "body_hash", "mixed")
