@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 from bicrawl_lib.mining.aligner import Text
@@ -100,8 +101,8 @@ class Maker:
             self._plain,
             self._unrelated,
         )
-        for number in range(count):
-            document = makers[number % len(makers)]()
+        for make in islice(cycle(makers), count):
+            document = make()
             if document.src and document.tgt:
                 yield document
 
@@ -204,6 +205,15 @@ class Maker:
                 beads = self._one_side(beads, 0) + self._one_side([chance.choice(self._terms)], 1)
             sections.append((kind, beads))
         return assemble(sections, self._language)
+
+    def same_lengths(self) -> Document:
+        """Two short unrelated texts whose lines are roughly as long as each other, as happens by chance."""
+        left = self._passage(self._random.choice((2, 4, 6, 10)))
+        right = []
+        for _, tgt in left:
+            strangers = [bead for bead in self._random.sample(self._beads, 3) if bead not in left]
+            right += sorted(strangers, key=lambda bead: abs(len("".join(bead[1])) - len("".join(tgt))))[:1]
+        return assemble([("", self._one_side(left, 0) + self._one_side(right, 1))], self._language)
 
     def _unrelated(self) -> Document:
         left = self._passage()

@@ -71,6 +71,8 @@ def corpus_lessons(shared: Path, seed: int = 0) -> list[Lesson]:
         lessons.append(Lesson(list(maker.documents(MADE)), Lexicon(Pair(language, "en"), table)))
         lessons.append(Lesson(list(maker.documents(MADE // 2)), _bare(language)))
         lessons.append(Lesson(list(maker.documents(MADE // 2)), _partial(table, language, PARTS[number])))
+        # Only a dictionary can tell these from translations, so they would teach the other model nothing.
+        lessons.append(Lesson([maker.same_lengths() for _ in range(MADE // 4)], Lexicon(Pair(language, "en"), table)))
     return lessons
 
 

@@ -59,7 +59,7 @@ def _answers(search: Search, lesson: Lesson) -> tuple[Flags, Flags]:
     ]
     dimensions = (src.size, tgt.size) * 2
     keys = np.ravel_multi_index((groups.i, groups.j, groups.i_end, groups.j_end), dimensions)
-    right = np.isin(keys, np.ravel_multi_index(tuple(np.transpose(spans)), dimensions))
+    right = np.isin(keys, np.ravel_multi_index(tuple(np.array(spans, dtype=int).reshape(-1, 4).T), dimensions))
     lone = np.ones(src.size + tgt.size, dtype=bool)
     for i, j, i_end, j_end in zip(*(x[right] for x in (groups.i, groups.j, groups.i_end, groups.j_end)), strict=True):
         lone[i:i_end] = lone[src.size + j : src.size + j_end] = False

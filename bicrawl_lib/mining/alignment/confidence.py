@@ -82,6 +82,8 @@ def confidence_features(search: Search, chosen: Ints) -> Features:
     yield "neighbours' probability", (around(probability * own) + 0.5) / (around(own) + 1)
     yield "document's probability", (sums(doc, probability * own, docs)[doc] + 0.5) / (count + 1)
     yield "share of the document paired", count / np.maximum(shorter, 1)
+    likely = sums(doc, probability * own, docs)[doc] - probability * own
+    yield "share of the rest likely paired", np.log((likely + 0.2) / np.maximum(shorter - 1, 0.2).clip(likely + 0.2))
     yield "pairs in the document", np.log1p(np.minimum(count, 30))
     yield "translation ratio", np.sqrt(seen.share[chosen])
     yield "translation ratio nearby", np.sqrt(nearby)
