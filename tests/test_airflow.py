@@ -47,13 +47,17 @@ def up(tmp_path_factory):
         # Airflow's own traffic has to get past a proxy in the environment.
         env = environment(http_proxy=web.proxy, AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS="admin:admin,guest:viewer")
         with Command(args, folder / "up.log", env) as command:
-            bicrawl("run", sample.SEED, "--home", folder / "run", "--proxy", proxy, "--delay", 0, env=environment())
-            expected = exported("--home", folder / "run")
-            assert len(expected) > 30
+            for name, seeds in (("chain", [sample.SEED]), ("round", [*BILINGUAL, "--rounds", 1])):
+                bicrawl("run", *seeds, "--home", folder / name, "--proxy", proxy, "--delay", 0, env=environment())
+            by_run = {
+                "expected": exported("--home", folder / "chain"),
+                "of_one_round": exported("--home", folder / "round"),
+            }
+            assert all(len(corpus) > 30 for corpus in by_run.values())
             command.says("Ctrl-C")
             url = f"http://127.0.0.1:{port}"
             yield SimpleNamespace(
-                command=command, home=home, web=web, port=port, url=url, api=Client(url, home), expected=expected
+                command=command, home=home, web=web, port=port, url=url, api=Client(url, home), **by_run
             )
 
 
@@ -128,7 +132,7 @@ def test_a_click_in_the_ui_starts_a_round(up, db, page):
     form.get_by_role("button", name="Trigger").click()
     (run,) = up.api.chain(before)
     assert (run["state"], run["triggered_by"], run["conf"]["rounds"]) == ("success", "ui", 1)
-    assert exported("--home", up.home) == up.expected
+    assert exported("--home", up.home) == up.of_one_round
 
 
 def test_an_edit_of_the_settings_applies_at_once_and_its_schedule_starts_a_round(up, db):
@@ -146,15 +150,15 @@ def test_an_edit_of_the_settings_applies_at_once_and_its_schedule_starts_a_round
     finally:
         file.write_text(SETTINGS)
     assert runs[0]["run_type"] == "scheduled" and set(states(runs)) == {"success"}
-    assert exported("--home", up.home) == {pair for pair in up.expected if "city-news" not in pair[2]}
+    assert exported("--home", up.home) == {pair for pair in up.of_one_round if "city-news" not in pair[2]}
     assert db.value("SELECT min(stop_at) FROM rounds") == now.replace(second=0, microsecond=0) + timedelta(hours=2)
 
 
 def test_a_failed_bucket_fails_the_run_and_keeps_the_others_results(up, db):
     up.api.post("/bicrawl/seeds", data={"seeds": "\n".join(BILINGUAL)}, headers=OWN_PAGE).raise_for_status()
     buckets = dict(db.rows("SELECT name, mod(hash, 2) FROM sites"))
-    sound = {pair for pair in up.expected if buckets[pair[2].split("/")[2]] == 0}
-    assert set() < sound < up.expected
+    sound = {pair for pair in up.of_one_round if buckets[pair[2].split("/")[2]] == 0}
+    assert set() < sound < up.of_one_round
     broken = db.column("SELECT id FROM sites WHERE mod(hash, 2) = 1")
     db.execute(f"ALTER TABLE pages ADD CONSTRAINT broken CHECK (site_id <> ALL(ARRAY{broken}))")
     try:

@@ -38,6 +38,7 @@ TUNING = {
     "dag_processor.min_file_process_interval": 10,  # how soon a new schedule applies
     "dag_processor.print_stats_interval": 0,
     "scheduler.task_instance_heartbeat_timeout": 60,  # how soon a dead worker's task goes to another
+    "scheduler.orphaned_tasks_check_interval": 30,  # how soon a task that a restart cut off runs again
     "scheduler.scheduler_idle_sleep_time": 0.5,
     "workers.min_heartbeat_interval": 2,  # a task's end may go unnoticed for this long
     "workers.execution_api_timeout": 30,  # the crawlers may keep every core busy
