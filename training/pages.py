@@ -30,7 +30,8 @@ PENALTY = 0.3
 # Assumed, since no corpus has dates: how often a translation, and a stranger, appear within days of the original.
 SAME_DATE = {True: 0.7, False: 0.25}
 # A stranger that is wrongly paired costs more than one that is missed: there are many more strangers.
-COST_OF_A_FALSE_PAIR: dict[Case, float] = {"named": 1.0, "unnamed": 2.0, "one page": 2.0}
+# Among pages that their site names as twins it is the other way round.
+COST_OF_A_FALSE_PAIR: dict[Case, float] = {"named": 0.5, "unnamed": 2.0, "one page": 2.0}
 
 
 class _Site:

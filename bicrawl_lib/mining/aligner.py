@@ -1,7 +1,9 @@
 """The sentence aligner. docs/alignment.md describes the method."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
@@ -18,7 +20,7 @@ from bicrawl_lib.text.blocks import Block
 from bicrawl_lib.text.sentences import split_sentences
 from bicrawl_lib.text.words import words
 
-__all__ = ["Group", "Text", "align", "align_and_learn", "align_many", "prepare"]
+__all__ = ["Group", "Text", "align", "align_and_learn", "align_many", "prepare", "same_kinds"]
 
 WEIGHTS = DATA / "weights.json"
 MODEL_NAMES = {True: "dictionary", False: "no dictionary"}
@@ -32,6 +34,8 @@ LEARNING_BATCHES = 6
 LEARNING_PASSES = 2
 # The probability from which a pair is learned from. A few wrong pairs do no harm, as their words don't recur.
 LEARNED_FROM = 0.6
+# Below this share of like blocks the two texts are set in different themes, and kinds say nothing about pairs.
+SAME_THEME = 0.6
 
 
 class Group(NamedTuple):
@@ -127,11 +131,18 @@ class _Batch(NamedTuple):
     sides: tuple[Side, Side]
 
 
+def same_kinds(src: Text, tgt: Text) -> float:
+    """The share of the shorter text's sentences whose kind of block the other text has as well."""
+    return (Counter(src.kinds) & Counter(tgt.kinds)).total() / max(min(len(src), len(tgt)), 1)
+
+
 def _batches(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> Iterator[_Batch]:
     waiting: list[_Piece] = []
     size = 0
     for doc, both in enumerate(texts):
         head, tail = reversed(both) if lexicon.flipped else both
+        if same_kinds(head, tail) < SAME_THEME and all(head.kinds[:1] + tail.kinds[:1]):
+            head, tail = (replace(text, kinds=["p"] * len(text)) for text in (head, tail))
         for left, right in pieces(head, tail, lexicon):
             piece = head[left], tail[right]
             if not all(piece):

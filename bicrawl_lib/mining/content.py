@@ -115,13 +115,12 @@ def split(text: str, language: str) -> Text:
     return prepare([Block(text)], language)
 
 
-def text_of(passages: Sequence[Passage], language: str, *, plain: bool) -> Text:
-    """With `plain`, every block is a paragraph."""
+def text_of(passages: Sequence[Passage], language: str) -> Text:
     whole = Text([], [], [], [])
     for number, passage in enumerate(passages):
         part = split(passage.text, language)
         whole.sentences.extend(part.sentences)
         whole.words.extend(part.words)
         whole.blocks.extend([number] * len(part))
-        whole.kinds.extend(["p" if plain else passage.kind] * len(part))
+        whole.kinds.extend([passage.kind] * len(part))
     return whole

@@ -9,7 +9,7 @@ from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
 from bicrawl_lib.mining import inpage
-from bicrawl_lib.mining.aligner import Group, Text, align_many
+from bicrawl_lib.mining.aligner import Group, Text, align_many, same_kinds
 from bicrawl_lib.mining.content import Passage, Prose, text_of
 from bicrawl_lib.mining.lexicon import DATA, Lexicon
 from bicrawl_lib.mining.similarity import Sketcher, symbols
@@ -21,7 +21,6 @@ WEIGHTS = DATA / "pages.json"
 # Less than a short sentence is a translated heading or label, which doesn't make a pair.
 FEWEST_LETTERS = 30
 CONFIDENT = 0.7
-SAME_THEME = 0.6
 # About thirty sentences, and the log odds on them below which the rest is not worth aligning.
 OPENING_BYTES = 3000
 HOPELESS_ODDS = -1.0
@@ -100,12 +99,6 @@ def _own_lengths(passages: Sequence[Passage], text: Text, language: str, lexicon
     return [length(sentence) if own[block] else 0 for sentence, block in zip(text.sentences, text.blocks, strict=True)]
 
 
-def _same_kinds(trial: Trial) -> float:
-    """The share of the shorter page's blocks that have one of their kind on the other."""
-    src, tgt = (Counter(p.kind for p in side if p.kind != LINK) for side in (trial.src, trial.tgt))
-    return (src & tgt).total() / max(min(src.total(), tgt.total()), 1)
-
-
 def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], lexicon: Lexicon) -> Features:
     src = _own_lengths(trial.src, texts[0], lexicon.pair.src, lexicon)
     tgt = _own_lengths(trial.tgt, texts[1], lexicon.pair.tgt, lexicon)
@@ -121,7 +114,7 @@ def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], l
         "lead over rivals": 1 - min(rival_similarity / (similarity + 1e-6), 1) if trial.case == "unnamed" else 0,
         "title similarity": title_similarity,
         "same date": same_date and trial.case == "unnamed",  # mirrored sections share dates too
-        "same kinds of block": _same_kinds(trial) * min(blocks) / max(blocks),
+        "same kinds of block": same_kinds(*texts),
         "same number of blocks": min(blocks) / max(blocks),
         "same length": (min(sum(src), sum(tgt)) + 1) / (max(sum(src), sum(tgt)) + 1),
         "shared symbols": _overlap(*(symbols(p.text for p in side[:50]) for side in (trial.src, trial.tgt))),
@@ -138,11 +131,7 @@ def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], l
 def examine(trials: Sequence[Trial], lexicon: Lexicon) -> list[tuple[Features, list[SentencePair]]]:
     """Align each trial's texts, and measure it."""
     src, tgt = lexicon.pair.src, lexicon.pair.tgt
-    texts = []
-    for trial in trials:
-        # Under two different themes, the kinds of block say nothing about which belong together.
-        plain = _same_kinds(trial) < SAME_THEME
-        texts.append((text_of(trial.src, src, plain=plain), text_of(trial.tgt, tgt, plain=plain)))
+    texts = [(text_of(trial.src, src), text_of(trial.tgt, tgt)) for trial in trials]
     return [
         (
             _features(trial, (left, right), groups, lexicon),

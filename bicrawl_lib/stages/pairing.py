@@ -22,8 +22,8 @@ NAMED_BONUS = 100
 FIT_BONUS = 5
 # A challenger must be clearly better, or two rivals could take turns for ever.
 MARGIN = 0.2
-# On a site without translations, a few of many strangers look alike by chance: manuals repeat their phrases.
-# So until a site has passed, strangers must be sure, or be this share of its pages in the rarer language.
+# On a site without translations, a few of many candidates look alike by chance: manuals repeat their phrases.
+# So until a site has passed, pairs must be sure, or be this share of its pages in the rarer language.
 SURE = 0.95
 TOO_MANY_FOR_CHANCE = 0.3
 UNPROVEN = "a likely match, but not sure enough on a site that has shown no translations"
@@ -119,7 +119,7 @@ class Pairing:
         rare_pages = sum(self.site.all[page_id].language == rare for page_id in self.usable)
         doubting = self.probing and len(self.pairs) + len(accepted) < TOO_MANY_FOR_CHANCE * rare_pages
         for pair in sorted(accepted, key=self._precedence):
-            if doubting and pair.score < SURE and NAMING.isdisjoint(pair.evidence):
+            if doubting and pair.score < SURE:
                 self._miss(pair.src_id, pair.tgt_id, pair.strength, UNPROVEN)
             else:
                 self._contest(pair)
