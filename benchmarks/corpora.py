@@ -69,7 +69,7 @@ def corpus(pairs: int) -> Iterator[tuple[Path, Database]]:
 
 
 def timed(home: Path, *words: str) -> tuple[float, float]:
-    """The seconds that a command takes, and its peak memory in MB, without the database's."""
+    """The seconds that a command takes, and its peak memory in MB, with that of a server that it started."""
     home.mkdir(exist_ok=True)
     started = time.perf_counter()
     command = [sys.executable, "-m", "bicrawl_lib", *words, "--home", str(home)]
