@@ -90,7 +90,7 @@ def deployment(tmp_path_factory, postgres):
         web = stack.enter_context(WatchedWeb())
         with Database(postgres) as server:
             server.execute("CREATE DATABASE deployed")
-        database = postgres.replace("/postgres?", "/deployed?")
+        database = postgres.replace("@/postgres?", f":{SECRETS['POSTGRES_PASSWORD']}@/deployed?")
         text = compose(**SECRETS, BICRAWL_PROXY=web.proxy, BICRAWL_SLOTS="1").stdout
         text = re.sub(r"postgresql://\S+", database, text).replace("redis:6379", f"127.0.0.1:{redis_port}")
         text = text.replace("airflow:8080", "127.0.0.1:8080").replace("0.0.0.0", "127.0.0.1")
