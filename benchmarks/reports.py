@@ -36,6 +36,7 @@ def main() -> None:
     with corpus(parser.parse_args().pairs) as (home, db):
         for _ in range(REVIEWED):
             _review(db)
+        db.execute("ANALYZE reviews")  # as autovacuum would, within a minute
         work: dict[str, Callable[[], object]] = {
             "bicrawl status": partial(timed, home, "status"),
             "bicrawl report": partial(timed, home, "report"),

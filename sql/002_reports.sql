@@ -60,7 +60,8 @@ COMMENT ON VIEW pair_sources IS 'Every place where a current sentence pair is fo
 CREATE VIEW corpus AS
 SELECT DISTINCT ON (id) id, src, tgt, score, src_url, tgt_url, site, crawled_at, evidence, src_licence, tgt_licence,
        script, added_round
-FROM pair_sources WHERE NOT machine_translated AND correct IS NOT FALSE
+FROM pair_sources
+WHERE NOT machine_translated AND NOT EXISTS (SELECT FROM reviews r WHERE r.pair_id = id AND NOT r.correct)
 ORDER BY id, score DESC, src_url, tgt_url;
 COMMENT ON VIEW corpus IS 'What `bicrawl export sentences` writes: each current pair once, from its best source.';
 

@@ -36,9 +36,10 @@ class Threshold(NamedTuple):
 
 def next_pair(db: Database) -> Row | None:
     """The sample's next unreviewed pair, as a row of the view pair_sources."""
+    # Not `correct IS NULL`: no review has a NULL, so the planner would expect no rows and sort the whole corpus.
     sql = """SELECT * FROM pair_sources WHERE NOT machine_translated
-               AND id = (SELECT id FROM pair_sources WHERE correct IS NULL AND NOT machine_translated
-                         ORDER BY id DESC LIMIT 1)
+               AND id = (SELECT id FROM pair_sources WHERE NOT machine_translated
+                           AND NOT EXISTS (SELECT FROM reviews WHERE pair_id = id) ORDER BY id DESC LIMIT 1)
              ORDER BY score DESC, src_url, tgt_url LIMIT 1"""
     return next(iter(db.rows(sql)), None)
 

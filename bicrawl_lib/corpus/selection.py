@@ -76,7 +76,7 @@ class Selection:
         return vars(self) | {"licence": licences + [name.lower() for name in self.licence or ()]}
 
     def _best_sources(self, values: str, *more: str) -> str:
-        conditions = ["correct IS NOT FALSE", *more]
+        conditions = ["NOT EXISTS (SELECT FROM reviews r WHERE r.pair_id = id AND NOT r.correct)", *more]
         conditions += [sql for name, sql in _CONDITIONS.items() if getattr(self, name) is not None]
         if not self.machine_translated:
             conditions.append("NOT machine_translated")
