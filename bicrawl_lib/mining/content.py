@@ -63,7 +63,11 @@ class Prose:
         self.images = content.images
         self._identifier = identifier(pair)
         blocks = [
-            (text, CODE if len(text) > LONG_CODE and kind != CODE and ";" in text and is_code(text) else kind, target)
+            (
+                text,
+                CODE if len(text) > LONG_CODE and kind != CODE and text.count(";") > 1 and is_code(text) else kind,
+                target,
+            )
             for text, kind, target in zip(content.texts, content.kinds, content.targets, strict=True)
             if hash64(text) not in boilerplate and not is_dateline(text, pair)
         ]

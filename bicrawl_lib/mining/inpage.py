@@ -1,8 +1,9 @@
 """Takes apart a page that holds both languages, so that its halves can be aligned like two pages."""
 
 import re
+from collections.abc import Sequence
 
-from bicrawl_lib.mining.content import Passage, Prose
+from bicrawl_lib.mining.content import Passage
 from bicrawl_lib.text.identify import Identifier
 
 # A page may hold sentence pairs of its own when it has this many letters, and this share, in each language.
@@ -12,6 +13,8 @@ MIXED_SHARE = 0.1
 INLINE_SHARE = 0.22
 # Lines are cut where no sentence ends only on a page where this share of the lines is cut anyway.
 INLINE_PAGE_SHARE = 0.4
+# Passages, spread over a page, that show whether it is worth taking apart.
+SAMPLE = 60
 
 _SENTENCE = re.compile(
     r".+?(?:[。！？។៕]+[”’」』）)\"]*\s*|(?<![.!?:])[.!?:]++[”’)\"]*+(?:\s+|(?=[^\x00-\u2000]))|\s[/|]\s|$)", re.DOTALL
@@ -53,23 +56,23 @@ def _balanced(runs: list[tuple[str, str | None]], identifier: Identifier) -> boo
     return min(lengths) > INLINE_SHARE * sum(lengths)
 
 
-def halves(prose: Prose, identifier: Identifier) -> dict[str, list[Passage]] | None:
+def halves(passages: Sequence[Passage], identifier: Identifier) -> dict[str, list[Passage]] | None:
     """The page's passages in each language, if it has enough of both."""
     rare, common = identifier.rare, identifier.common
     cuts: dict[int, list[tuple[str, str | None]]] = {}
     uncut: list[int] = []
-    for at, (text, _, _, language) in enumerate(prose.body):
+    for at, (text, _, _, language) in enumerate(passages):
         both = language == rare.language and (not common.latin or _LATIN_WORDS.search(text))
         if (both or not identifier.by_script) and _balanced(runs := _runs(text, identifier), identifier):
             cuts[at] = runs
         elif identifier.by_script and language == rare.language:
             uncut.append(at)
-    if len(cuts) >= INLINE_PAGE_SHARE * (len(cuts) + len(uncut)) or len(prose.body) == len(cuts) + len(uncut):
+    if len(cuts) >= INLINE_PAGE_SHARE * (len(cuts) + len(uncut)) or len(passages) == len(cuts) + len(uncut):
         for at in uncut:
-            if _balanced(runs := _at_script_change(prose.body[at].text, identifier), identifier):
+            if _balanced(runs := _at_script_change(passages[at].text, identifier), identifier):
                 cuts[at] = runs
     sides: dict[str, list[Passage]] = {rare.language: [], common.language: []}
-    for at, passage in enumerate(prose.body):
+    for at, passage in enumerate(passages):
         for name, side in sides.items():
             if at not in cuts and passage.language == name:
                 side.append(passage)
@@ -77,3 +80,9 @@ def halves(prose: Prose, identifier: Identifier) -> dict[str, list[Passage]] | N
                 side.append(passage._replace(text=text, language=name))
     lengths = [sum(identifier.scripts[name].length(p.text) for p in side) for name, side in sides.items()]
     return sides if min(lengths) >= max(MIXED_LETTERS, MIXED_SHARE * sum(lengths)) else None
+
+
+def is_mixed(passages: Sequence[Passage], identifier: Identifier) -> bool:
+    """Whether `halves` is likely to find two. Neighbours are sampled together, since the languages often alternate."""
+    step = max(2, 2 * len(passages) // SAMPLE)
+    return halves([p for at in range(0, len(passages), step) for p in passages[at : at + 2]], identifier) is not None

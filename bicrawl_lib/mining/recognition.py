@@ -86,7 +86,7 @@ def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Tri
 def one_page(prose: Prose, sketcher: Sketcher) -> Trial | None:
     """None for a page that has too little of one language."""
     pair = sketcher.lexicon.pair
-    halves = inpage.halves(prose, identifier(pair))
+    halves = inpage.halves(prose.body, identifier(pair))
     if halves is None:
         return None
     return Trial("one page", halves[pair.src], halves[pair.tgt], likeness=Likeness(sketcher.cosine(halves)))
@@ -117,7 +117,7 @@ def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], l
         "same kinds of block": same_kinds(*texts),
         "same number of blocks": min(blocks) / max(blocks),
         "same length": (min(sum(src), sum(tgt)) + 1) / (max(sum(src), sum(tgt)) + 1),
-        "shared symbols": _overlap(*(symbols(p.text for p in side[:50]) for side in (trial.src, trial.tgt))),
+        "shared symbols": _overlap(*(symbols(p.text for p in side[:20]) for side in (trial.src, trial.tgt))),
         "shared images and code": trial.shared_images,
         "copied": trial.copied,
         "aligned, of the less covered": shares[0],

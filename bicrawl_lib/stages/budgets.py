@@ -2,9 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.stages.frontier import DRY_TRICKLE, MOST_DRY_PAGES, Frontier, is_foreign, is_spent
+from bicrawl_lib.stages.frontier import (
+    BARREN_FOLDER_PAGES,
+    DRY_TRICKLE,
+    MOST_DRY_PAGES,
+    Frontier,
+    daily_pages,
+    is_foreign,
+)
 from bicrawl_lib.stages.revisits import LONGEST_RETRY, NIGHTLY
 from bicrawl_lib.store import links, pages, rounds, sites
 from bicrawl_lib.store.database import Database, Row
@@ -26,14 +34,16 @@ def seconds(settings: Settings, round_: Row) -> float:
     return float(min(limits if round_.seconds_left is None else [*limits, round_.seconds_left]))
 
 
-def _put_off_unpromising(db: Database, site: Row, folders: Sequence[Row]) -> rounds.Counts:
+def _put_off_unpromising(db: Database, site: Row, folders: Sequence[Row], rare: str) -> rounds.Counts:
+    barren, daily = [folder for folder in folders if not folder.paired], daily_pages(folders)
+    foreign = [folder.folder for folder in folders if is_foreign(folder)]
+    spent = [folder.folder for folder in barren if folder.recent >= BARREN_FOLDER_PAGES]
+    spare = [folder.folder for folder in barren if folder.recent >= daily and not folder.rare]
+    put_off = partial(links.put_off_folders, db, site.id)
     counts: rounds.Counts = Counter()
-    for reason, hours, test, least in (
-        ("third language", LONGEST_RETRY, is_foreign, Priority.FOREIGN),
-        ("barren folder", NIGHTLY, is_spent, Priority.PROMISING),
-    ):
-        if chosen := [folder.folder for folder in folders if test(folder)]:
-            counts[site.id, reason] = links.put_off_folders(db, site.id, hours, reason, chosen, least)
+    counts[site.id, "third language"] = put_off(LONGEST_RETRY, "third language", foreign, Priority.FOREIGN)
+    for chosen, spared in ((spent, ""), (spare, rare)):
+        counts[site.id, "barren folder"] += put_off(NIGHTLY, "barren folder", chosen, Priority.PROMISING, spared)
     if site.dry_pages >= MOST_DRY_PAGES:
         counts[site.id, "no new pairs"] = links.put_off_site(db, site.id, NIGHTLY, "no new pairs", only_new=True)
         sites.update(db, site.id, dry_pages=MOST_DRY_PAGES - DRY_TRICKLE)
@@ -47,15 +57,15 @@ def plan(db: Database, settings: Settings, round_: Row, bucket: int) -> tuple[li
     chosen = sites.due(db, round_.crawlers, bucket, settings.max_distance, MOST_SITES)
     if not chosen:
         return [], []
-    folders: defaultdict[int, list[Row]] = defaultdict(list)
-    for folder in pages.folders(db, [site.id for site in chosen]):
-        folders[folder.site_id].append(folder)
     rare = identifier(settings.languages).rare.language
+    folders: defaultdict[int, list[Row]] = defaultdict(list)
+    for folder in pages.folders(db, [site.id for site in chosen], rare):
+        folders[folder.site_id].append(folder)
     frontiers, limits, room = [], {}, MOST_LINKS
     seeds_only = {site.id for site in chosen if site.verdict == "blacklisted"}
     put_off: rounds.Counts = Counter()
     for place, site in enumerate(chosen):
-        put_off += _put_off_unpromising(db, site, folders[site.id])
+        put_off += _put_off_unpromising(db, site, folders[site.id], rare)
         probing = site.probe_left is not None and site.id not in seeds_only
         budget = min(settings.round_pages, max(site.probe_left, 1)) if probing else settings.round_pages
         in_time = int(seconds(settings, round_) / settings.delay) if settings.delay else budget

@@ -12,6 +12,10 @@ from bicrawl_lib.web.politeness import server_of
 
 # New pages a day from a folder that has given no page pair. This is what bounds a calendar or a faceted search.
 BARREN_FOLDER_PAGES = 200
+# Where nearly all pages in the rarer language have their twin, more in the other are of little use: nothing awaits them.
+SPARE_FOLDER_PAGES = 10
+LONELY_SHARE = 0.1
+FEWEST_TO_TELL = 10
 # Pages that are fetched to see whether a section marked as a third language really is in one.
 FOREIGN_SAMPLE = 3
 FOREIGN_SHARE = 0.1
@@ -25,8 +29,10 @@ def is_foreign(folder: Row) -> bool:
     return bool(not folder.paired and folder.pages >= FOREIGN_SAMPLE and folder.foreign >= FOREIGN_SHARE * folder.pages)
 
 
-def is_spent(folder: Row) -> bool:
-    return bool(not folder.paired and folder.recent >= BARREN_FOLDER_PAGES)
+def daily_pages(folders: Sequence[Row]) -> int:
+    """How many new pages a day a folder gets that has shown no page pair, and nothing in the rarer language."""
+    rare, lonely = sum(folder.rare for folder in folders), sum(folder.lonely for folder in folders)
+    return SPARE_FOLDER_PAGES if rare >= FEWEST_TO_TELL and lonely <= LONELY_SHARE * rare else BARREN_FOLDER_PAGES
 
 
 class Frontier:
@@ -45,8 +51,10 @@ class Frontier:
         self._new_left = max(MOST_DRY_PAGES - site.dry_pages, DRY_TRICKLE)
         if not site.dry_pages:
             self._new_left += sum(folder.paired for folder in folders)
+        self._daily_pages = daily_pages(folders)
         self._taken: Counter[int] = Counter()
         self._waiting: dict[int, Link] = {}
+        self._done: set[int] = set()
         # For each host, one heap for the rarer language and one for the rest. They take turns.
         self._heaps: defaultdict[str, tuple[list[tuple[int, int, int]], ...]] = defaultdict(lambda: ([], []))
         self._turns: Counter[tuple[str, int]] = Counter()
@@ -73,7 +81,7 @@ class Frontier:
         if link.language != OTHER:
             self._fetched_keys.add(link.twin_key)
             for twin in self._by_twin_key.pop(link.twin_key, ()):
-                if twin.id in self._waiting:
+                if twin.id not in self._done:
                     self.push(twin)
 
     def peek(self, host: str) -> Link | None:
@@ -101,10 +109,13 @@ class Frontier:
             return True
         if link.language == OTHER and self._taken[link.folder] >= FOREIGN_SAMPLE * (folder.pages if folder else 1):
             return False  # the sample grows round by round, until the detector finds the third language in it
-        return self._taken[link.folder] + (folder.recent if folder else 0) < BARREN_FOLDER_PAGES
+        promising = link.language == self._rare or (folder and folder.rare)
+        limit = BARREN_FOLDER_PAGES if promising else self._daily_pages
+        return bool(self._taken[link.folder] + (folder.recent if folder else 0) < limit)
 
     def take(self, link: Link, *, spend: bool = True) -> None:
         del self._waiting[link.id]
+        self._done.add(link.id)
         if spend:
             self.budget -= 1
             self._new_left -= link.state == "new"

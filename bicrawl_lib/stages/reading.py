@@ -84,7 +84,7 @@ def read(response: Response, template: Template, pair: Pair) -> Reading:
     else:
         html, encoding = decode_html(response.body, response.content_type, response.url)
         document = parse_utf8(html, encoding)
-        translator = declarations.machine_translator(html)
+        translator = declarations.machine_translator(document, html)
         if RENDERED not in response.headers and (_is_shell(document) if template.render is None else template.render):
             unusable = NEEDS_RENDERING
         if template.title or template.date or template.body or template.leave_out:

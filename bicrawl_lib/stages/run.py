@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -27,6 +27,7 @@ from bicrawl_lib.store import rounds, sites
 from bicrawl_lib.store.database import OUTAGES, Database, UnreachableError, cause_of
 from bicrawl_lib.text import identify
 from bicrawl_lib.text.words import words
+from bicrawl_lib.web.sites import site_of
 
 RUN_LOCK = "run"
 BUSY = "Another bicrawl run is at work on this home. Wait for it, or see how it is doing with `bicrawl status`."
@@ -48,10 +49,13 @@ class _OutageError(Exception):
 def warm_up(settings: Settings) -> None:
     """Load the models once, for all the workers that are forked from this process."""
     pair = settings.languages
-    identify.model()
-    Lexicon.load(pair, word_list=settings.word_list and settings.home / settings.word_list)
-    for language in (pair.src, pair.tgt):
-        words("é", language)
+    with ThreadPoolExecutor(1) as aside:
+        unpacking = aside.submit(identify.model)  # mostly LZMA, which leaves the interpreter free
+        Lexicon.load(pair, word_list=settings.word_list and settings.home / settings.word_list)
+        for language in (pair.src, pair.tgt):
+            words("é", language)
+        site_of("example.org")
+        unpacking.result()
 
 
 def _serve_parent() -> None:
@@ -65,8 +69,8 @@ def _serve_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
-    # Pages and sentences are millions of short-lived objects with no cycles among them.
-    gc.set_threshold(50_000, 20, 100)
+    # Pages and sentences are millions of short-lived objects with few cycles among them.
+    gc.set_threshold(300_000, 20, 100)
 
 
 def _work(url: str, settings: Settings, source: Source | None, round_id: int, bucket: int) -> list[str]:

@@ -103,7 +103,7 @@ class SitePages:
         page.length, page.body_hash = prose.letters.total(), prose.body_hash
         page.script = chinese_script("".join(p.text for p in prose.body[:100])) if page.language == "zh" else None
         ours = page.language in (self.pair.src, self.pair.tgt)
-        page.mixed = ours and inpage.halves(prose, identifier(self.pair)) is not None
+        page.mixed = ours and inpage.is_mixed(prose.body, identifier(self.pair))
 
     def absent(self) -> set[int]:
         """The pages whose real text is out of reach: gone, or replaced by a notice that stands in for any page."""

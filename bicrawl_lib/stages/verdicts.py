@@ -10,6 +10,8 @@ ENOUGH_PAIRS = 3
 ENOUGH_SHARE = 0.15
 # A probe starts at 50 requests and grows by a step while both languages show up, or further once a pair has.
 PROBE_STEP = 45
+# The languages take turns in a probe, so one with less than this share, and no links left, is a stray page or two.
+BOTH_SHARE = 0.1
 LONGEST_PROBE = 140
 LONGEST_PROBE_WITH_A_PAIR = 320
 # A site with fewer distinct pages than this share of its answers says the same thing everywhere.
@@ -44,8 +46,10 @@ def decide(site: Row, census: Row, outlook: Row, trouble: str | None, pair: Pair
         return Verdict("blacklisted", site.evidence, limit)
     if outlook.due and site.probed < limit:
         return Verdict("probing", evidence, limit)
+    fewer, language = min((census.src, pair.src), (census.tgt, pair.tgt))
+    both = fewer >= BOTH_SHARE * census.pages or (fewer and language in outlook.expected_languages)
     longest = LONGEST_PROBE_WITH_A_PAIR if pairs else LONGEST_PROBE
-    if outlook.due and (pairs or (census.src and census.tgt)) and limit < longest:
+    if outlook.due and (pairs or both) and limit < longest:
         return Verdict("probing", evidence, limit + PROBE_STEP)
     # The probe is over. What follows is no ground for a blacklisting: the site has not shown its text.
     if census.shells and census.shells >= census.pages:

@@ -148,10 +148,14 @@ def _put_off(db: Database, site_id: int, hours: float, reason: str, where: str, 
     )
 
 
-def put_off_folders(db: Database, site_id: int, hours: float, reason: str, folders: Sequence[int], least: int) -> int:
-    """Postpone the never-fetched links of these folders whose priority is `least` or comes later."""
-    where = "state = 'new' AND priority >= %(least)s AND folder = ANY(%(folders)s::bigint[])"
-    return _put_off(db, site_id, hours, reason, where, folders=folders, least=int(least))
+def put_off_folders(
+    db: Database, site_id: int, hours: float, reason: str, folders: Sequence[int], least: int, spared: str = ""
+) -> int:
+    """Postpone these folders' never-fetched links from priority `least` on, unless expected in language `spared`."""
+    where = """state = 'new' AND priority >= %(least)s AND folder = ANY(%(folders)s::bigint[])
+               AND language IS DISTINCT FROM %(spared)s"""
+    parameters = {"folders": folders, "least": int(least), "spared": spared}
+    return _put_off(db, site_id, hours, reason, where, **parameters) if folders else 0
 
 
 def put_off_site(db: Database, site_id: int, hours: float, reason: str, *, only_new: bool = False) -> int:
@@ -193,9 +197,11 @@ def make_all_due(db: Database) -> None:
 
 
 def outlook(db: Database, site_id: int) -> Row:
-    """Whether the site has `due` links, how many are `failing` for now, and the languages expected of those."""
+    """Whether the site has `due` links, how many are `failing` for now, and the languages expected of each."""
     return db.rows(
         f"""SELECT EXISTS (SELECT FROM links WHERE site_id = %(site)s AND due_at <= now()) AS due,
+                   ARRAY(SELECT DISTINCT language FROM links WHERE site_id = %(site)s AND due_at <= now()
+                           AND (SELECT probe_limit FROM sites WHERE id = %(site)s) IS NOT NULL) AS expected_languages,
                    count(*) AS failing, coalesce(array_agg(DISTINCT language), '{{}}') AS failing_languages
             FROM links WHERE site_id = %(site)s AND failures BETWEEN 1 AND {QUICK_RETRIES} AND NOT sitemap
               AND state <> 'gone' AND reason IS DISTINCT FROM 'HTTP 404'""",

@@ -148,17 +148,20 @@ def sharing_marks(db: Database, site_id: int, ids: Collection[int], src: str, tg
     )
 
 
-def folders(db: Database, site_ids: Collection[int]) -> Sequence[Row]:
-    """For each folder: its `pages`, and of them how many are `foreign`, `recent` and `paired`."""
+def folders(db: Database, site_ids: Collection[int], rare_language: str) -> Sequence[Row]:
+    """For each folder, its `pages` counted in several ways. A `lonely` one is in the rarer language, and unpaired."""
     return db.rows(
-        """SELECT p.site_id, folder, count(*) AS pages, count(*) FILTER (WHERE language = 'other') AS foreign,
+        """SELECT p.site_id, folder, count(*) AS pages, count(paired.id) AS paired,
                   count(*) FILTER (WHERE found_at > now() - interval '20 hours') AS recent,
-                  count(paired.id) AS paired
+                  count(*) FILTER (WHERE language = 'other') AS foreign,
+                  count(*) FILTER (WHERE language = %(rare)s) AS rare,
+                  count(*) FILTER (WHERE language = %(rare)s AND paired.id IS NULL) AS lonely
            FROM pages p LEFT JOIN (
                SELECT DISTINCT unnest(ARRAY[src_id, tgt_id]) AS id FROM page_pairs
                WHERE site_id = ANY(%(sites)s) AND NOT retired) paired USING (id)
            WHERE p.site_id = ANY(%(sites)s) GROUP BY 1, 2""",
         sites=list(site_ids),
+        rare=rare_language,
     )
 
 

@@ -24,6 +24,8 @@ _NO_FOLLOWING = frozenset(("nofollow", "none"))
 _AGENT = re.compile(r"\s*([\w-]+)\s*:(.*)")
 _VALUED_RULES = ("max-", "unavailable_after")
 
+# A widget's own markup is at the top or the bottom of a page.
+MARKUP_BYTES = 6000
 # Widgets and plug-ins that serve machine translation, by what they leave in a page.
 _TRANSLATORS = {
     b"-x-mtfrom-": "x-mtfrom",
@@ -115,6 +117,8 @@ def wishes(document: Document, headers: Mapping[str, str]) -> tuple[bool, str | 
     return _NO_FOLLOWING.isdisjoint(rules), refusal
 
 
-def machine_translator(html: bytes) -> str | None:
+def machine_translator(document: Document, html: bytes) -> str | None:
     """The maker of the machine translation that a page shows signs of."""
-    return next((name for mark, name in _TRANSLATORS.items() if mark in html), None)
+    ends = html if len(html) < 2 * MARKUP_BYTES else html[:MARKUP_BYTES] + html[-MARKUP_BYTES:]
+    ends += " ".join(document.scripts).encode()
+    return next((name for mark, name in _TRANSLATORS.items() if mark in ends), None)

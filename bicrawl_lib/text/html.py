@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
@@ -13,8 +13,9 @@ from bicrawl_lib.text.blocks import CODE, LINK, TITLE, Block
 # Elements that end a block and give the text inside them its kind.
 _KINDS = {tag: tag for tag in ("h1", "h2", "h3", "h4", "h5", "h6", "li", "td", "th", "dt", "dd", "caption")}
 _KINDS |= {"pre": CODE, "xmp": CODE, "title": TITLE, "figcaption": "caption"}
-_BREAKS = """address article aside blockquote body button center details dialog dir div dl fieldset figure footer form
-head header hgroup hr legend main menu ol p section summary table tbody tfoot thead tr ul"""
+_CONTAINERS = """address article aside blockquote body button center details dialog dir div dl fieldset figure footer
+form head header hgroup hr legend main menu ol p section summary table tbody tfoot thead tr ul"""
+_BREAKS = frozenset((*_KINDS, *_CONTAINERS.split()))
 # Not text that a reader sees in the sentence: rt and rp hold ruby annotations such as pinyin.
 _UNSEEN = "script style noscript template svg rt rp select textarea iframe noframes annotation"
 _PERMALINK = frozenset(("¶", "#", "§", "🔗", "\uf0c1"))
@@ -24,7 +25,7 @@ LINK_SHARE = 0.8
 WRAPPED_LINE = 25
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff60"
-_BREAK_IN_WORD = re.compile(rf"(?<=[{_UNSPACED}])[ \t]*[\r\n]\s*(?=[{_UNSPACED}])")
+_BREAK_IN_WORD = re.compile(rf"\n(?<=[{_UNSPACED}]\n)(?=[{_UNSPACED}])")
 _WRAPPED = re.compile(rf"[a-z,] [a-z]|(?![。！？；：។៕៖）」』])[{_UNSPACED}] [{_UNSPACED}]")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
 _REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
@@ -76,60 +77,53 @@ class _Reader:
         self.link_letters = 0
         self.target = ""
         self.after_br = False
-        self.starts: dict[str, Callable[[str, Attributes], None]] = {
-            **dict.fromkeys(_BREAKS.split(), self._flush),
-            **dict.fromkeys(_KINDS, self._start_kind),
-            **dict.fromkeys(_UNSEEN.split(), self._start_unseen),
-            **dict.fromkeys(("area", "frame", "option", "link"), self._reference),
-            **dict.fromkeys(("meta", "base", "time", "html"), self._declaration),
-            "a": self._start_anchor,
-            "br": self._line_break,
-            "img": self._image,
-            "nav": self._start_menu,
-        }
-        self.ends: dict[str, Callable[[], None]] = {
-            **dict.fromkeys(_BREAKS.split(), self._flush),
-            **dict.fromkeys(_KINDS, self._end_kind),
-            **dict.fromkeys(_UNSEEN.split(), self._end_unseen),
-            "a": self._end_anchor,
-            "nav": self._end_menu,
-        }
 
+    # Most elements are inline, or end a block that has no text, so these two return early wherever they can.
     def start(self, tag: str, attributes: Attributes) -> None:
-        if tag in self.starts:
-            self.starts[tag](tag, attributes)
+        if tag in _BREAKS:
+            if self.parts:
+                self._flush()
+            if tag in _KINDS:
+                self.kinds.append(_KINDS[tag])
+        elif tag in self._STARTS:
+            self._STARTS[tag](self, tag, attributes)
 
     def end(self, tag: str) -> None:
-        if tag in self.ends:
-            self.ends[tag]()
+        if tag in _BREAKS:
+            if self.parts:
+                self._flush()
+            if tag in _KINDS and len(self.kinds) > 1:
+                self.kinds.pop()
+            self.after_br = False
+        elif tag in self._ENDS:
+            self._ENDS[tag](self)
 
     def close(self) -> None:
         self._flush()
 
-    def _flush(self, *_: object) -> None:
+    def _flush(self) -> None:
         if self.unseen:
-            return
-        after_br, self.after_br = self.after_br, False
-        if not self.parts:
             return
         if self.anchor is not None:
             self._count_link_text(self.anchor)
+            self.anchor_from = 0
         raw = "".join(self.parts)
         self.parts.clear()
-        self.anchor_from = 0
-        link_letters, self.link_letters = self.link_letters, 0
+        if raw and not raw.isspace():
+            self._add_block(raw)
+        self.link_letters, self.after_br = 0, False
+
+    def _add_block(self, raw: str) -> None:
         kind, blocks = self.kinds[-1], self.document.blocks
-        if raw.isspace() or not raw:
-            return
         if kind == CODE:
             blocks += (Block(text, CODE) for text in map(tidy, raw.split("\n\n")) if text)
             return
         text = tidy(raw)
-        if link_letters and link_letters >= LINK_SHARE * (len(text) - text.count(" ") - text.count("|")):
-            if not self.menus:
+        if self.link_letters and self.link_letters >= LINK_SHARE * (len(text) - text.count(" ") - text.count("|")):
+            if text and not self.menus:
                 self.document.targets[len(blocks)] = self.target
                 blocks.append(Block(text, LINK))
-        elif after_br and text and blocks[-1].kind == kind and _wrapped(blocks[-1].text, text):
+        elif self.after_br and text and blocks[-1].kind == kind and _wrapped(blocks[-1].text, text):
             blocks[-1] = Block(tidy(f"{blocks[-1].text}\n{text}"), kind)
         elif text:
             blocks.append(Block(text, kind))
@@ -138,15 +132,6 @@ class _Reader:
         had_text = bool(self.parts) and not self.unseen and bool("".join(self.parts).strip())
         self._flush()
         self.after_br = had_text and bool(self.document.blocks)
-
-    def _start_kind(self, tag: str, _: Attributes) -> None:
-        self._flush()
-        self.kinds.append(_KINDS[tag])
-
-    def _end_kind(self) -> None:
-        self._flush()
-        if len(self.kinds) > 1:
-            self.kinds.pop()
 
     def _start_menu(self, *_: object) -> None:
         self._flush()
@@ -233,11 +218,22 @@ class _Reader:
             content = attributes.get("content", "")
             document.meta[name] = f"{document.meta[name][:500]},{content}" if name in document.meta else content
 
+    _STARTS: ClassVar[dict[str, Callable[..., None]]] = {
+        **dict.fromkeys(_UNSEEN.split(), _start_unseen),
+        **dict.fromkeys(("area", "frame", "option", "link"), _reference),
+        **dict.fromkeys(("meta", "base", "time", "html"), _declaration),
+        "a": _start_anchor, "br": _line_break, "img": _image, "nav": _start_menu,
+    }
+    _ENDS: ClassVar[dict[str, Callable[..., None]]] = {
+        **dict.fromkeys(_UNSEEN.split(), _end_unseen),
+        "a": _end_anchor, "nav": _end_menu,
+    }
+
 
 def tidy(raw: str) -> str:
     """One line, with single spaces and no control characters."""
     if "\n" in raw and not raw.isascii():
-        raw = _BREAK_IN_WORD.sub("", raw)
+        raw = _BREAK_IN_WORD.sub("", "\n".join(filter(None, map(str.strip, raw.split("\n")))))
     text = " ".join(raw.split())
     return text if text.isprintable() else _CONTROLS.sub("", text).strip("\u200b ")
 

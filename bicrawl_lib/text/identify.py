@@ -82,6 +82,9 @@ class Identifier:
             return self._by_langid(text)
         if text.isascii():
             return self.common.language if self.common.latin and _ASCII_LETTER.search(text) else None
+        # Its bytes show that a text is mostly not Latin, at a tenth of the cost of counting letters.
+        if self.common.latin and len(text.encode()) > 2 * len(text) and self.rare.runs.search(text, len(text) // 2):
+            return self.rare.language
         rare, common = self.rare.letters(text), self.common.letters(text)
         if rare and rare >= (NATIVE_SHARE if self.common.latin else 1) * common:
             return self.rare.language
