@@ -208,7 +208,13 @@ class Settings(BaseSettings):
         return Pair.parse(self.pair or DEFAULT_PAIR)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def file_settings(values: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
+    """Of settings as plain values, each that names a file: the table that holds it, and its name."""
+    places = [(values, "word_list"), *((template, "extra_ca") for template in values.get("sites", {}).values())]
+    return [(table, name) for table, name in places if table.get(name)]
+
+
+def read_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     text = from_bytes(path.read_bytes()).best() if path.stat().st_size <= MAX_FILE_BYTES else None
@@ -243,7 +249,7 @@ def load(home: Path | None = None, **flags: object) -> Settings:
     except SettingsError as error:
         raise BicrawlError(f"Bad BICRAWL_ variable: {error}. Lists and tables are written as JSON.") from None
     home = Path(home or environment.get("home") or Settings.model_fields["home"].default).expanduser()
-    in_file = _read(home / FILE_NAME)
+    in_file = read_file(home / FILE_NAME)
     given = {name: value for name, value in flags.items() if value is not None}
     try:
         return Settings(**{**in_file, **environment, **given, "home": home})

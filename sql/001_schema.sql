@@ -126,6 +126,7 @@ CREATE TABLE pages (
     script             text,     -- Hans or Hant
     length             integer,  -- letters, without menus and footers
     body_hash          bigint,   -- equal for pages that differ only in those
+    wording            bigint,   -- equal for pages that differ only in their numbers, too
     mixed              boolean NOT NULL DEFAULT false,  -- has text in each language
     best_candidate     bigint,   -- for an unpaired page: the closest miss, and why it failed
     rejection          text
@@ -168,6 +169,7 @@ CREATE TABLE page_pairs (
     strength  real NOT NULL,     -- decides between rivals for one page
     evidence  text[] NOT NULL,
     sentences integer NOT NULL,  -- aligned groups
+    paired_at timestamptz NOT NULL DEFAULT now(),
     retired   boolean NOT NULL DEFAULT false,
     alignment bytea,  -- zstd JSON; NULL once it is mined
     outcomes  jsonb,                   -- its groups, counted as kept or by the reason for the drop
@@ -218,7 +220,7 @@ CREATE TABLE stage_counts (
     count    bigint NOT NULL,
     PRIMARY KEY (round_id, site_id, stage, outcome)
 );
-CREATE INDEX ON stage_counts (site_id);
+CREATE INDEX ON stage_counts (site_id, round_id);
 
 -- These columns arrive compressed; PostgreSQL need not try again.
 ALTER TABLE page_bodies ALTER raw SET STORAGE EXTERNAL, ALTER content SET STORAGE EXTERNAL;

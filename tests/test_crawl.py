@@ -75,6 +75,7 @@ def test_a_long_retry_after_outlasts_the_run(home, web):
     web.add(FRONT, status=503, headers={"Retry-After": "7200"})
     home.run(FRONT).run(FRONT, refresh=True).wait(hours=1).run()
     assert web.urls == [FRONT + "robots.txt", FRONT]
+    assert home.links[FRONT].reason == "host asked for a pause"
     assert home.wait(hours=2).run(bilingual_site(web)).pairs == pairs(*range(4))
 
 

@@ -11,12 +11,16 @@ from w3lib.encoding import resolve_encoding
 
 from bicrawl_lib.mining import cleaning
 from bicrawl_lib.text import declarations
-from bicrawl_lib.text.html import parse_html
-from bicrawl_lib.text.identify import identifier, language_of
+from bicrawl_lib.text.html import decode_html, parse_utf8
+from bicrawl_lib.text.identify import OTHER, identifier
 from bicrawl_lib.text.languages import Pair
 
 ZH_EN, KM_EN = Pair("zh", "en"), Pair("km", "en")
 CHINESE = "朱镕基总理今天上午参观了博物馆，并且会见了年轻的工作人员。"
+
+
+def parse_html(body, content_type=""):
+    return parse_utf8(*decode_html(body, content_type))
 
 
 def texts(html, content_type=""):
@@ -94,15 +98,15 @@ def test_the_public_encoding_tests():
         (CHINESE, ZH_EN, "zh"),
         ("请用 git rebase --interactive HEAD~3 修改 commit message。", ZH_EN, "zh"),
         ("The word 茶 came to Europe by two roads, and that is why it sounds so different there.", ZH_EN, "en"),
-        ("今日は天気がいいので、公園に行きました。", ZH_EN, None),
-        ("Le médecin a acheté des pommes au marché hier, mais elles étaient trop chères.", ZH_EN, None),
-        ("Сегодня хорошая погода.", ZH_EN, None),
+        ("今日は天気がいいので、公園に行きました。", ZH_EN, OTHER),
+        ("Le médecin a acheté des pommes au marché hier, mais elles étaient trop chères.", ZH_EN, OTHER),
+        ("Сегодня хорошая погода.", ZH_EN, OTHER),
         ("សាលារៀនថ្មីនៅក្នុងភូមិ", KM_EN, "km"),
         ("Le médecin a acheté des pommes au marché hier.", Pair("fr", "en"), "fr"),
     ],
 )
 def test_the_text_decides_the_language(text, pair, wanted):
-    assert language_of(text, pair) == wanted
+    assert identifier(pair).languages([text]) == [wanted]
 
 
 @pytest.mark.parametrize(

@@ -177,3 +177,14 @@ def test_a_site_with_a_translation_widget_is_flagged(home, web):
 def test_the_home_learns_words_from_its_corpus(home, web):
     home.run(bilingual_site(web, numbers=range(60)))
     assert home.db.value("SELECT tgt FROM lexicon WHERE src = '风筝' ORDER BY probability DESC") == "kite"
+
+
+def test_a_short_article_under_several_addresses_is_still_paired(home, web):
+    copies = {f"{FRONT}zh/0.html?from={place}": story(0).zh for place in ("menu", "list", "top", "end")}
+    assert home.run(add_site(web, FRONT, mirrored(FRONT[:-1], [0]) | copies)).pairs == pairs(0)
+
+
+def test_strange_blocks_cost_little(home, web):
+    strange = page([*story(0).zh, "基因序列是" + "ACGT" * 20_000, "看 so on" + "." * 80_000], {"/": "\u200b"})
+    home.run(add_site(web, FRONT, mirrored(FRONT[:-1], range(4)) | {FRONT + "strange": strange}))
+    assert home.pairs == pairs(*range(4))

@@ -126,3 +126,43 @@ def test_a_new_filter_prunes_the_repository_and_remine_undoes_it(site, web):
     assert sorted(site.links) == sorted([FRONT, *mirrored(FRONT[:-1], range(2))])
     site.configure("skip = []").cli("remine")
     assert sorted(site.links) == sorted([FRONT, *mirrored(FRONT[:-1], range(4))])
+
+
+def test_an_opt_out_counts_in_a_304_and_beside_a_vanished_twin(site, web):
+    web.add(EN, status=410)
+    web.add(ZH, page(story(0).zh), headers={"X-Robots-Tag": "noai"})
+    assert site.run(refresh=True).pairs == pairs(1, 2, 3)
+    web.add(FRONT + "en/1.html", status=410)
+    site.run(refresh=True)
+    web.add(FRONT + "zh/1.html", page(story(1).zh), headers={"X-Robots-Tag": "noai"})
+    assert site.run(refresh=True).pairs == pairs(2, 3)
+
+
+def test_a_count_of_readers_is_no_change(site, web):
+    judged = []
+    for readers in (17, 1234):
+        web.add(ZH, page([*story(0).zh, f"浏览次数：{readers}"]))
+        judged.append(site.run(refresh=True).counted("detect", "candidates"))
+    assert judged[0] == judged[1]
+
+
+def test_a_temporary_redirect_is_looked_at_again_the_next_night(site, web):
+    web.add(ZH, status=302, headers={"Location": FRONT})
+    site.run(refresh=True)
+    bilingual_site(web)
+    assert site.wait(days=1).run().links[ZH].state == "fetched"
+
+
+def test_a_seed_has_one_heir_at_a_time(home, web):
+    for night in range(3):
+        web.add(FRONT, status=302, headers={"Location": web.add(f"{FRONT}home?t={night}", page(["Home"]))})
+        home.run(FRONT).wait(days=1)
+    assert {url for url, link in home.links.items() if link.seed} == {FRONT, FRONT + "home?t=2"}
+
+
+def test_a_site_that_starts_to_refuse_us_is_left_alone(home, web):
+    home.run(bilingual_site(web, numbers=range(30)))
+    for url in home.links:
+        web.add(url, status=403)
+    web.log.clear()
+    assert home.run(refresh=True).pairs == pairs(*range(30)) and len(web.log) <= 12

@@ -122,3 +122,9 @@ def test_without_a_browser_such_a_site_waits_and_status_says_why(home, scripted_
         home.run(scripted_site).wait(days=1)
     assert home.verdicts == {"site.test": "probing"}
     assert "render" in home.cli("status").stdout
+
+
+def test_partners_that_link_to_each_other_stay_two_sites(home, web):
+    for name, partner in (("a.test", "b.test"), ("b.test", "a.test")):
+        web.add(f"http://{name}/", f'<p>Welcome to {name}<p><a hreflang=en href="http://{partner}/">Our partner</a>')
+    assert set(home.run("http://a.test/", "http://b.test/").verdicts) == {"a.test", "b.test"}

@@ -4,7 +4,8 @@ from server import Reply
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 
 from bicrawl_lib.sample.web import page
-from bicrawl_lib.stages import blacklist
+from bicrawl_lib.stages import blacklist, budgets, frontier
+from bicrawl_lib.stages.site_pages import SitePages
 from bicrawl_lib.store import sites
 
 FRONT = "http://site.test/"
@@ -153,3 +154,74 @@ def test_the_sites_that_yield_most_come_first(home, web):
         bilingual_site(web, "poor.test", [1]), bilingual_site(web, "rich.test", range(2, 12))
     )
     assert [site.name for site in sites.due(home.wait(days=30).db, 1, 0, 2, 10)] == ["rich.test", "poor.test"]
+
+
+def test_a_probe_is_not_spread_over_a_sites_many_hosts(home, web):
+    departments = [english_site(web, f"dept{n}.site.test", [100 + n]) for n in range(100)]
+    chinese = add_site(web, FRONT + "zh/", mirrored(FRONT[:-1], range(4)))
+    web.add(FRONT, page(["University"], dict.fromkeys(departments, "a department") | {chinese: "中文"}))
+    assert home.configure(delay=0.01).run(FRONT, rounds=1).verdicts == {"site.test": "bilingual"}
+    assert len(web.log) <= 55
+
+
+def test_a_probe_follows_hreflang_through_long_listings(home, web):
+    chinese = {n: f"{FRONT}a/{n}" for n in range(400)}
+    english = {n: f"{FRONT}b/{n * 7 % 400}x" for n in range(400)}
+    heads = {n: f'<link rel=alternate hreflang=en href="{english[n]}">' for n in chinese}
+    articles = {url: page(story(n).zh, head=heads[n]) for n, url in chinese.items()}
+    home.run(add_site(web, FRONT, articles | {english[n]: story(n).en for n in reversed(english)}), rounds=1)
+    assert len(home.page_pairs) >= 8
+
+
+def test_a_maintenance_page_blacklists_nothing(home, web):
+    web.fallback = lambda _: Reply(status=302, headers={"Location": "/maintenance.html"})
+    web.add(FRONT + "maintenance.html", page(["Closed", "We are working on the site, and will be back soon."]))
+    assert home.run(FRONT).verdicts == {"site.test": "unreachable"}
+    web.fallback = None
+    bilingual_site(web, "site.test")
+    assert home.wait(days=1).run().pairs == pairs(*range(4))
+
+
+def test_a_seed_that_was_a_lone_notice_is_probed_when_it_becomes_a_site(home, web):
+    assert home.run(web.add(FRONT, page(["Coming soon"]))).verdicts == {"site.test": "blacklisted"}
+    bilingual_site(web, "site.test")
+    assert home.wait(days=1).run().pairs == pairs(*range(4))
+
+
+def test_an_id_in_a_url_is_not_indonesian(home, web):
+    articles = {
+        f"{FRONT}{folder}news/id/{n}.html": x
+        for n in range(80)
+        for folder, x in zip(("", "en/"), story(n), strict=True)
+    }
+    assert len(home.run(add_site(web, FRONT, articles)).page_pairs) == 80
+
+
+def test_a_calendar_in_both_languages_ends_too(home, web, monkeypatch):
+    monkeypatch.setattr(frontier, "FOLDER_STEP", 50)
+
+    def calendar(request):
+        language, _, day = request.path[1:].partition("/days/")
+        lines = {
+            "zh": f"第{day}天没有活动，请您选择其他的日期。",
+            "en": f"There are no events on day {day}, so please choose another date.",
+        }
+        return page([day, lines[language]], {f"{int(day) + 1}": "»"}) if day else Reply(status=404)
+
+    web.fallback = calendar
+    home.run(web.add(FRONT, page(["Front"], {"/zh/days/1": "»", "/en/days/1": "»"})))
+    assert home.verdicts == {"site.test": "bilingual"} and len(web.log) < 500
+
+
+def test_endless_sitemaps_end(home, web, monkeypatch):
+    monkeypatch.setattr(budgets, "MOST_DRY_PAGES", 300)
+    index = "<sitemapindex><sitemap><loc>http://two.test/map?p={}</loc></sitemap></sitemapindex>"
+    web.fallback = lambda _: Reply(index.format(len(web.log)), headers={"Content-Type": "application/xml"})
+    assert home.run(bilingual_site(web)).pairs == pairs(*range(4)) and len(web.log) < 700
+
+
+def test_a_site_that_the_detector_fails_on_does_not_stop_the_others(home, web, monkeypatch):
+    describe = SitePages.describe
+    monkeypatch.setattr(SitePages, "describe", lambda self: describe(self) if self.site.name == "two.test" else [][0])
+    home.configure(crawlers=1).run(english_site(web), bilingual_site(web))
+    assert home.pairs == pairs(*range(4)) and home.counted("detect", "unreadable site") == 1

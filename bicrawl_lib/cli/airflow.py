@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, PairName, Proxy
+from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, MaxDistance, PairName, Proxy
 
 app = typer.Typer()
 Broker = Annotated[
@@ -43,6 +43,7 @@ def up(
     delay: Delay = None,
     proxy: Proxy = None,
     crawlers: Crawlers = None,
+    max_distance: MaxDistance = None,
     home: Home = None,
     database: DatabaseUrl = None,
 ) -> None:
@@ -51,6 +52,7 @@ def up(
     from bicrawl_lib.settings import load
 
     flags = {"pair": pair, "contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers}
+    flags["max_distance"] = max_distance
     with suppress(KeyboardInterrupt):
         up(lambda: load(home, database=database, **flags), host, port, broker, _say)
     _say("Airflow has stopped.")

@@ -24,3 +24,6 @@ Contact = Annotated[
     typer.Option(help="Your e-mail address or URL, so that a site's owner can reach you.", metavar="ADDRESS"),
 ]
 Crawlers = Annotated[int | None, typer.Option(help="Crawlers that work side by side.", metavar="N", show_default="4")]
+MaxDistance = Annotated[
+    int | None, typer.Option(help="Sites away from a seed; 0 keeps to the seeds' sites.", metavar="N", show_default="2")
+]

@@ -3,6 +3,7 @@
 import shlex
 import sys
 import time
+from collections.abc import Mapping
 from datetime import timedelta
 
 from bicrawl_lib.settings import Settings
@@ -61,22 +62,31 @@ class _Progress:
             self.logged = now
 
 
-def follow(run: Run, url: str) -> bool:
-    """Complete the run, with progress and a summary. Returns False if it asked sites, and none answered."""
+def _spelt(flags: Mapping[str, object]) -> str:
+    """The flags as typed, except that a proxy's password stays off the screen."""
+    shown = {name: "URL" if name == "proxy" and "@" in str(value) else value for name, value in flags.items()}
+    return "".join(f" --{name.replace('_', '-')} {shlex.quote(str(v))}" for name, v in shown.items() if v is not None)
+
+
+def follow(run: Run, url: str, flags: Mapping[str, object] = {}) -> bool:
+    """Complete the run, with progress and a summary. Returns False if it asked sites, and none answered.
+
+    The commands that it suggests repeat `flags`, or they would crawl without the proxy, faster, or further.
+    """
     progress = _Progress(run)
     try:
         run.complete(url, progress)
     except KeyboardInterrupt:
-        _say(f"\nStopped. Nothing stored is lost: `{command(run.settings, 'run')}` carries on.")
+        _say(f"\nStopped. Nothing stored is lost: `{command(run.settings, f'run{_spelt(flags)}')}` carries on.")
         raise
     finally:
         print(_CLEAR_LINE * progress.live, end="", file=sys.stderr)
     with Database(url) as db:
-        _summarise(db, run, time.monotonic() - progress.started)
+        _summarise(db, run, time.monotonic() - progress.started, _spelt(flags))
         return not (run.crawls and rounds.silence(db, run.first_round or 0))
 
 
-def _summarise(db: Database, run: Run, seconds: float) -> None:
+def _summarise(db: Database, run: Run, seconds: float, flags: str) -> None:
     counts, settings = rounds.totals(db, run.first_round or 0), run.settings
     size, verdicts = sentence_pairs.size(db), sites.by_verdict(db, SHOWN_SITES)
     retired = f" and {counts['mine', 'retired']:,} retired" if counts["mine", "retired"] else ""
@@ -90,10 +100,10 @@ def _summarise(db: Database, run: Run, seconds: float) -> None:
     if size:
         steps.append(("export sentences -o corpus.tsv", "write the corpus to a file"))
     if run.more:
-        steps.append(("run", "carry on: links are still due"))
+        steps.append((f"run{flags}", "carry on: links are still due"))
     if barren := next((v.examples[0] for v in verdicts if v.verdict != "bilingual"), None):
         steps.append((f"explain {barren}", "see why a site gave nothing"))
-    steps.append(("up", "keep it growing every night") if verdicts else ("run URL", "add a site"))
+    steps.append((f"up{flags}", "keep it growing every night") if verdicts else ("run URL", "add a site"))
     _say("Next:")
     width = max(len(command(settings, words)) for words, _ in steps)
     for words, purpose in steps:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, PairName, Proxy
+from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, MaxDistance, PairName, Proxy
 from bicrawl_lib.errors import BicrawlError
 
 
@@ -25,10 +25,7 @@ def run(
     delay: Delay = None,
     proxy: Proxy = None,
     crawlers: Crawlers = None,
-    max_distance: Annotated[
-        int | None,
-        typer.Option(help="Sites away from a seed; 0 keeps to the seeds' sites.", metavar="N", show_default="2"),
-    ] = None,
+    max_distance: MaxDistance = None,
     home: Home = None,
     database: DatabaseUrl = None,
 ) -> None:
@@ -57,7 +54,7 @@ def run(
         add_seeds(db, settings, given)
         if rounds == 0:
             print(f"The {settings.pair} home {settings.home} is ready, with {len(given)} seeds added.", file=sys.stderr)
-        elif not follow(Run(settings, most_rounds=rounds, duration=limit, refresh=refresh), db.url):
+        elif not follow(Run(settings, most_rounds=rounds, duration=limit, refresh=refresh), db.url, flags):
             raise BicrawlError("No site answered. Check the URLs, the network and the proxy, then run again.")
 
 

@@ -16,14 +16,13 @@ from typing import Any
 
 import tomlkit
 import zstandard
-from charset_normalizer import from_bytes
 from psycopg.sql import SQL, Identifier
 
 from bicrawl_lib.corpus.export import snapshot
 from bicrawl_lib.corpus.output import Drafts
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.home import write_private
-from bicrawl_lib.settings import FILE_NAME, Settings
+from bicrawl_lib.settings import FILE_NAME, Settings, file_settings, read_file
 from bicrawl_lib.store import embedded, schema
 from bicrawl_lib.store.database import SCHEMA, Database
 
@@ -53,27 +52,21 @@ def _copy(table: str, columns: list[str], direction: str) -> bytes:
     return f"COPY {Identifier(table).as_string()} ({names}) {direction} (FORMAT binary)".encode()
 
 
-def _written_settings(home: Path) -> dict[str, Any]:
-    """The file's values, without its comments: one may be an old line with a password."""
-    file = home / FILE_NAME
-    return tomllib.loads(str(from_bytes(file.read_bytes()).best())) if file.is_file() else {}
-
-
 def _is_inside(path: Path) -> bool:
     return not path.is_absolute() and ".." not in path.parts
 
 
 def _portable_settings(settings: Settings) -> tuple[dict[str, Any], dict[str, Path]]:
     """The settings to save, and the files that they name, by their paths in a restored home."""
-    values = {name: value for name, value in _written_settings(settings.home).items() if name not in PRIVATE}
+    # Values only: a comment may be an old line with a password.
+    values = {name: value for name, value in read_file(settings.home / FILE_NAME).items() if name not in PRIVATE}
     if settings.word_list:
         values["word_list"] = str(settings.word_list)
     files: dict[str, Path] = {}
-    for table, name in [(values, "word_list"), *((site, "extra_ca") for site in values.get("sites", {}).values())]:
-        if table.get(name):
-            path = Path(table[name])
-            table[name] = str(path if _is_inside(path) else OUTSIDE / f"{len(files)}-{path.name}")
-            files[table[name]] = settings.home / path
+    for table, name in file_settings(values):
+        path = Path(table[name])
+        table[name] = str(path if _is_inside(path) else OUTSIDE / f"{len(files)}-{path.name}")
+        files[table[name]] = settings.home / path
     return values | {"pair": settings.pair}, files
 
 
@@ -155,7 +148,7 @@ def restore(settings: Settings, path: Path) -> None:
             raise BicrawlError(f"The backup holds {manifest['pair']}, not {settings.pair}. Restore into a new --home.")
         if settings.database and (settings.home / "postgres").exists():
             raise BicrawlError(f"{settings.home} has a database of its own. Restore into a new --home.")
-        values = tomllib.loads(archive.read(FILE_NAME).decode()) | _written_settings(settings.home)
+        values = tomllib.loads(archive.read(FILE_NAME).decode()) | read_file(settings.home / FILE_NAME)
         settings.home.mkdir(parents=True, exist_ok=True)
         server = nullcontext(settings.database) if settings.database else embedded.serving(settings.home)
         with server as url, Database(url) as db, db.lock("home"), db.begin():

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from bicrawl_lib.corpus import advice
 from bicrawl_lib.corpus.formats import one_line
-from bicrawl_lib.corpus.site_names import as_url
 from bicrawl_lib.corpus.status import span
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages.scope import Scope, Target
+from bicrawl_lib.stages.site_names import as_url
 from bicrawl_lib.store import sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.web.robots import Robots

@@ -7,13 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import cast
 
-from bicrawl_lib.corpus import card, masking, review, site_names
+from bicrawl_lib.corpus import card, masking, review
 from bicrawl_lib.corpus.card import Tally
 from bicrawl_lib.corpus.formats import Batch, Format, Table
 from bicrawl_lib.corpus.output import Drafts, Output, compression_of
 from bicrawl_lib.corpus.selection import SCORE, Selection
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.settings import Settings
+from bicrawl_lib.stages import site_names
 from bicrawl_lib.store.database import Database
 
 BATCH = 2000
@@ -36,7 +37,7 @@ def _stream(db: Database, sql: str, parameters: dict[str, object]) -> Generator[
 
 
 def _names(db: Database, given: Sequence[str] | None) -> list[str] | None:
-    return [site_names.known(db, site) for site in given] if given else None
+    return [site_names.known(db, site).name for site in given] if given else None
 
 
 def _check(selection: Selection, output: Output, languages: tuple[str, str], last_round: int) -> None:

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from bicrawl_lib.corpus.site_names import as_url
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import blacklist
 from bicrawl_lib.stages.scope import Scope
+from bicrawl_lib.stages.site_names import as_url
 from bicrawl_lib.store import rounds, sites
 from bicrawl_lib.store.database import Database
 

@@ -3,27 +3,19 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from bicrawl_lib.deployment import local
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.settings import FILE_NAME, Settings
+from bicrawl_lib.settings import FILE_NAME, Settings, file_settings
 from bicrawl_lib.store.database import Database, Row
-
-
-def _file_settings(values: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each setting that names a file, as the table that holds it and its name."""
-    places = [(values, "word_list"), *((template, "extra_ca") for template in values["sites"].values())]
-    return ((table, name) for table, name in places if table[name])
 
 
 def sources(settings: Settings) -> list[Path]:
     """The files that the copy is made from."""
-    named = [table[name] for table, name in _file_settings(settings.model_dump())]
+    named = [table[name] for table, name in file_settings(settings.model_dump())]
     return [settings.home / path for path in (FILE_NAME, *named)]
 
 
@@ -33,7 +25,7 @@ def _as_written(duration: timedelta) -> str:
 
 def publish(db: Database, settings: Settings, secret_check: str) -> None:
     values, files = settings.model_dump(exclude={"database", "proxy"}), {}
-    for table, name in _file_settings(values):
+    for table, name in file_settings(values):
         path = settings.home / table[name]
         if not path.is_file():
             raise BicrawlError(f"Bad setting {name}: there is no file {path}.")

@@ -1,5 +1,6 @@
 """A page's own text: its stored blocks, less what repeats across its site, each with its language."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ RARE_SHARE = 0.12
 # Some sites set listings outside <pre>. One this long would swallow the sentences beside it.
 LONG_CODE = 80
 CACHED_BLOCKS = 60_000
+WORDING_LETTERS = 2000
+_NUMBERS = re.compile(r"\d+")
 
 
 @dataclass(slots=True)
@@ -108,9 +111,10 @@ class Prose:
             return common
         return rare if letters[rare] >= RARE_SHARE * total else common if letters[common] else OTHER
 
-    @property
-    def body_hash(self) -> int:
-        return hash64("\n".join(passage.text for passage in self.body or self.passages))
+    def hashes(self) -> tuple[int, int]:
+        """Of its text, and of the start of its text without the numbers."""
+        text = "\n".join([passage.text for passage in self.body or self.passages])
+        return hash64(text), hash64(_NUMBERS.sub("", text[:WORDING_LETTERS]))
 
 
 @lru_cache(CACHED_BLOCKS)

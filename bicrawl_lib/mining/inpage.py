@@ -20,7 +20,7 @@ _SENTENCE = re.compile(
     r".+?(?:[。！？។៕]+[”’」』）)\"]*\s*|(?<![.!?:])[.!?:]++[”’)\"]*+(?:\s+|(?=[^\x00-\u2000]))|\s[/|]\s|$)", re.DOTALL
 )
 _ENDING = r"[\s\d\u200b.。!！?？:：;；…”’」』）)\]»\"។៕]*"
-_LATIN_WORDS = re.compile(r"[A-Za-z]{2,}\S*\s+\S*[a-z]")
+_LATIN_WORDS = re.compile(r"[A-Za-z]{2}\S{0,20}+\s++\S{0,20}[a-z]")
 
 
 def _runs(text: str, identifier: Identifier) -> list[tuple[str, str | None]]:

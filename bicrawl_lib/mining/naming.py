@@ -61,7 +61,7 @@ class Naming:
         anyone = f"(?:{ours}|{'|'.join(_WEB_LANGUAGES.split())}){_REGION}"
         self.subdomain = re.compile(rf"({anyone})\.(?=[^.]+\.)")
         self.marks = re.compile(
-            rf"/({anyone})(?=[/?]|$)"  # /zh-cn/
+            rf"/(?!id/\d)({anyone})(?=[/?]|$)"  # /zh-cn/
             rf"|\.({anyone})(?=\.\w+(?:\?|$)|$)"  # page.de.html
             rf"|[-_]((?:{ours}){_REGION})(?=[./?]|$)"  # page_en.html
             rf"|(?<=/)((?:{ours}))[-_](?![a-z]{{2}}(?:/|$))"  # en_page.html
@@ -95,7 +95,9 @@ class Naming:
             return Name(None, "", key)
         # In /hk/en/ or /en/it/ the other mark is a country or a topic. Of two of ours, a plain code outranks a country.
         mark = max(reversed(marks), key=lambda m: (m[:2] in self.languages, self.language(m) != OTHER))
-        return Name(self.language(mark) if mark[0].isalpha() else None, mark, key)
+        language = self.language(mark)
+        # ?lang=2 and ?lang=e tell versions apart, but not which is which.
+        return Name(language if language != OTHER or mark[:2] in _WEB_LANGUAGES.split() else None, mark, key)
 
 
 @cache

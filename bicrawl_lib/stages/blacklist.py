@@ -2,13 +2,11 @@
 
 from collections import Counter
 
-from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.stages import seeds
+from bicrawl_lib.stages import seeds, site_names
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import blacklist, rounds, sites
 from bicrawl_lib.store.database import Database, Row
-from bicrawl_lib.web.seeds import parse_seed
 
 
 def update_blacklist(db: Database, settings: Settings, round_: Row) -> None:
@@ -21,7 +19,7 @@ def update_blacklist(db: Database, settings: Settings, round_: Row) -> None:
 
 def add(db: Database, settings: Settings, site_or_url: str, reason: str) -> str:
     """Blacklist a site for good, also one that was never seen. Its sentence pairs stay. Returns its name."""
-    site = Scope(settings, sites.aliases(db)).new_site(parse_seed(site_or_url), sites.NOT_CRAWLED)
+    site = Scope(settings, sites.aliases(db)).new_site(site_names.as_url(db, site_or_url), sites.NOT_CRAWLED)
     with db.begin():
         site_id = sites.add(db, [site])[site.name].id
         blacklist.add_by_user(db, site_id, reason)
@@ -32,12 +30,9 @@ def add(db: Database, settings: Settings, site_or_url: str, reason: str) -> str:
 def remove(db: Database, settings: Settings, site_or_url: str) -> str:
     """Crawl a site in full, and never blacklist it again. Returns its name."""
     scope = Scope(settings, sites.aliases(db))
-    name = scope.site_of(parse_seed(site_or_url))
-    site = sites.named(db, name)
-    if site is None:
-        raise BicrawlError(f"{name} is not a site of this home. To crawl it, run `bicrawl run {name}`.")
+    site = site_names.known(db, site_or_url)
     with db.begin():
         if site.verdict == "blacklisted":
             seeds.probe_again(db, scope, [site.id])
         sites.update(db, site.id, verdict="bilingual", evidence="allowed by a person", probe_limit=None)
-    return name
+    return str(site.name)

@@ -1,5 +1,6 @@
 """What one crawler may spend in a round, and on which sites and folders."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -11,6 +12,7 @@ from bicrawl_lib.stages.frontier import (
     MOST_DRY_PAGES,
     Frontier,
     daily_pages,
+    is_barren,
     is_foreign,
 )
 from bicrawl_lib.stages.revisits import LONGEST_RETRY, NIGHTLY
@@ -29,13 +31,14 @@ CHOICE = 5
 LEAST_CHOICE = 1000
 
 
-def seconds(settings: Settings, round_: Row) -> float:
-    limits = [settings.round_time.total_seconds(), max(SHORTEST_ROUND_SECONDS, round_.seconds_since_seeding)]
-    return float(min(limits if round_.seconds_left is None else [*limits, round_.seconds_left]))
+def seconds(settings: Settings, round_: Row) -> tuple[float, float]:
+    """How long the round should crawl, and how long it may."""
+    most = min(settings.round_time.total_seconds(), math.inf if round_.seconds_left is None else round_.seconds_left)
+    return min(most, max(SHORTEST_ROUND_SECONDS, round_.seconds_since_seeding)), most
 
 
 def _put_off_unpromising(db: Database, site: Row, folders: Sequence[Row], rare: str) -> rounds.Counts:
-    barren, daily = [folder for folder in folders if not folder.paired], daily_pages(folders)
+    barren, daily = [folder for folder in folders if is_barren(folder)], daily_pages(folders)
     foreign = [folder.folder for folder in folders if is_foreign(folder)]
     spent = [folder.folder for folder in barren if folder.recent >= BARREN_FOLDER_PAGES]
     spare = [folder.folder for folder in barren if folder.recent >= daily and not folder.rare]
@@ -68,7 +71,7 @@ def plan(db: Database, settings: Settings, round_: Row, bucket: int) -> tuple[li
         put_off += _put_off_unpromising(db, site, folders[site.id], rare)
         probing = site.probe_left is not None and site.id not in seeds_only
         budget = min(settings.round_pages, max(site.probe_left, 1)) if probing else settings.round_pages
-        in_time = int(seconds(settings, round_) / settings.delay) if settings.delay else budget
+        in_time = int(seconds(settings, round_)[0] / settings.delay) if settings.delay else budget
         # The earlier a site comes, the larger its share of what is left; each gets some.
         share = max(2 * room // (len(chosen) - place + 1), 10)
         limits[site.id] = min(max(CHOICE * min(budget, in_time), LEAST_CHOICE), share)

@@ -1,6 +1,5 @@
 """The crawler of one bucket: it interleaves hosts, fetches on many threads, and commits as it goes."""
 
-import heapq
 import logging
 import queue
 import time
@@ -8,19 +7,20 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import budgets, revisits
 from bicrawl_lib.stages.frontier import Frontier
 from bicrawl_lib.stages.harvest import Harvest
+from bicrawl_lib.stages.schedule import Host, Schedule
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.stages.visits import Recorder, Visitor
 from bicrawl_lib.store import hosts, links, sites
 from bicrawl_lib.store.database import Database, Row
-from bicrawl_lib.store.links import Link
+from bicrawl_lib.store.links import Link, Priority
 from bicrawl_lib.web.fetch import Failure, Response
 from bicrawl_lib.web.politeness import MAX_WAIT_SECONDS, OVERLOADED, Origin
 from bicrawl_lib.web.urls import clean, host_of
@@ -35,34 +35,19 @@ MOST_TIMEOUTS = 3
 MOST_OVERLOADS = 3
 # Links that one site may add in a round, before it has to wait for the next.
 MOST_NEW_LINKS = 200_000
-_NO_SUCH_SERVER = ("dns failure", "connection failed", "proxy failed", "HTTP 502")
-
-
-@dataclass
-class _Host:
-    name: str
-    site: Frontier
-    active: bool = False  # has a request under way, or a place in the schedule
-    stopped: bool = False
-    failures: int = 0
-    timeouts: int = 0
-    overloads: int = 0
-    retried: set[int] = field(default_factory=set)
+_NO_SUCH_SERVER = ("dns failure", "connection failed", "timeout", "bad certificate", "proxy failed", "HTTP 502")
+_REFUSED = (401, 403)
 
 
 class _Crawler:
-    def __init__(self, harvest: Harvest, visitor: Visitor, frontiers: Sequence[Frontier], seconds: float) -> None:
+    def __init__(self, harvest: Harvest, visitor: Visitor, frontiers: Sequence[Frontier], schedule: Schedule) -> None:
         self.db, self.settings = harvest.db, harvest.scope.settings
-        self.harvest, self.visitor, self.client = harvest, visitor, visitor.client
+        self.harvest, self.visitor, self.client, self.schedule = harvest, visitor, visitor.client, schedule
         self.recorder = Recorder(harvest, visitor)
         self.sites = {site.id: site for site in frontiers}
-        self.hosts: dict[str, _Host] = {}
-        self.schedule: list[tuple[float, int, str]] = []
-        self.ranks = {site.id: rank for rank, site in enumerate(frontiers)}
         self.pool = ThreadPoolExecutor(self.settings.threads, "fetch")
-        self.finished: queue.SimpleQueue[tuple[_Host, Callable[[Any], None], Future[Any]]] = queue.SimpleQueue()
+        self.finished: queue.SimpleQueue[tuple[Host, Callable[[Any], None], Future[Any]]] = queue.SimpleQueue()
         self.under_way = 0
-        self.deadline = time.time() + seconds
         self.committed_at = time.time()
         self.origins: dict[str, tuple[Origin, int, bool]] = {}  # to save: with its site, and whether robots.txt is new
         self.postponed: list[Callable[[], int]] = []
@@ -72,12 +57,17 @@ class _Crawler:
     def push(self, link: Link) -> None:
         site = self.sites[link.site_id]
         if (link.seed or site.site.verdict != "blacklisted") and (name := site.push(link)):
-            self._wake(self.hosts.get(name) or self.hosts.setdefault(name, _Host(name, site)), link.url)
+            self._wake(self.schedule.host(name, site), urgent=link.priority == Priority.URGENT)
 
-    def _wake(self, host: _Host, url: str) -> None:
-        if not host.active and not host.stopped:
-            host.active = True
-            heapq.heappush(self.schedule, (self.client.ready_at(url), self.ranks[host.site.id], host.name))
+    def _wake(self, host: Host, *, urgent: bool = False) -> None:
+        if host.active or host.stopped:
+            return
+        ready_at, paused_until = self.client.ready_at(host.name), self.client.paused_until(host.name)
+        too_slow = ready_at - time.time() > max(self.settings.round_time.total_seconds(), MAX_WAIT_SECONDS)
+        if too_slow or paused_until - time.time() > MAX_WAIT_SECONDS:
+            self._put_off(host, (ready_at - time.time()) / 3600, "host asked for a pause", retry=False)
+        else:
+            self.schedule.add(host, ready_at, urgent=urgent)
 
     def run(self) -> None:
         try:
@@ -88,36 +78,30 @@ class _Crawler:
             self.pool.shutdown(wait=False, cancel_futures=True)
 
     def _step(self) -> bool:
-        while self._startable() and self.schedule[0][0] <= time.time():
-            self._start(self.hosts[heapq.heappop(self.schedule)[2]])
-        batch = self.harvest.batch
-        idle = not self.under_way and not self._startable()
-        if idle and not batch.sites_with_links:
+        while (wait := self.schedule.wait() if self.under_way < self.settings.threads else None) == 0:
+            self._start(self.schedule.pop())
+        idle = not self.under_way and wait is None
+        if idle and not self.harvest.batch.sites_with_links:
             return False
         if idle or self.harvest.full or time.time() - self.committed_at > COMMIT_SECONDS:
             self._commit()
             return True
-        wait = min(self.schedule[0][0] - time.time(), COMMIT_SECONDS) if self._startable() else COMMIT_SECONDS
         try:
-            host, then, future = self.finished.get(timeout=max(wait, 0))
+            host, then, future = self.finished.get(timeout=min(wait or COMMIT_SECONDS, COMMIT_SECONDS))
         except queue.Empty:
             return True
         self.under_way -= 1
         host.active = False
         then(future.result())
-        self._wake(host, f"http://{host.name}/")
+        self._wake(host)
         return True
 
-    def _startable(self) -> bool:
-        in_time = bool(self.schedule) and max(self.schedule[0][0], time.time()) < self.deadline
-        return in_time and self.under_way < self.settings.threads
-
-    def _submit(self, host: _Host, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+    def _submit(self, host: Host, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         host.active = True
         self.under_way += 1
         self.pool.submit(work).add_done_callback(lambda future: self.finished.put((host, then, future)))
 
-    def _start(self, host: _Host) -> None:
+    def _start(self, host: Host) -> None:
         """Send the host's next request, if it has one and it may be sent now."""
         site = host.site
         # A probe has few requests, so each is chosen in the light of the last page's links.
@@ -127,18 +111,16 @@ class _Crawler:
         host.active = False
         while link := site.peek(host.name):
             origin = self.client.origin(link.url)
-            wait = self.client.ready_at(link.url) - time.time()
-            paused = origin.paused_until - time.time() > MAX_WAIT_SECONDS
-            if paused or wait > max(self.settings.round_time.total_seconds(), MAX_WAIT_SECONDS):
-                return self._put_off(host, wait / 3600, "host asked for a pause", retry=False)
-            if wait > 0:
-                return self._wake(host, link.url)
+            if self.client.ready_at(host.name) > time.time():
+                return self._wake(host)
             if origin.needs_robots:
+                site.budget -= site.budget > 1
                 after = partial(self._after_robots, host, link, origin, origin.robots_body is None)
                 return self._submit(host, partial(self.client.read_robots, link.url), after)
             refusal = self.client.refusal(link.url.partition("#")[0])
             if refusal is None:
                 site.take(link)
+                host.asked = True
                 return self._submit(host, partial(self.visitor.fetch, link), partial(self._after_request, host, link))
             site.take(link, spend=False)
             if not self._respell(link, refusal):
@@ -147,15 +129,15 @@ class _Crawler:
                 if not refusal.permanent and not site.answered:
                     return self._give_up(host, refusal.reason)
             elif host.active:
-                break
-        return None
+                return None
+        return self.schedule.close(host)
 
     def _respell(self, link: Link, failure: Failure) -> bool:
         """People type example.org for a site that answers only over https, or only with www."""
         if not link.seed or link.revisit_hours is not None or failure.reason not in _NO_SUCH_SERVER:
             return False
         rest = link.url.partition("://")[2]
-        bare = host_of(link.url) == self.sites[link.site_id].name and not rest[0].isdigit() and rest[0] != "["
+        bare = host_of(link.url) == self.sites[link.site_id].name and host_of(link.url)[-1].isalpha()
         others = [link.url, *([f"https://www.{rest}", f"http://www.{rest}"] if bare else []), f"https://{rest}"]
         left = self.spellings.setdefault(link.id, others if link.url.startswith("http:") else [])
         if left:
@@ -164,9 +146,10 @@ class _Crawler:
             self.push(link)
         return bool(left)
 
-    def _after_robots(self, host: _Host, link: Link, origin: Origin, first: bool, _: None) -> None:
+    def _after_robots(self, host: Host, link: Link, origin: Origin, first: bool, _: None) -> None:
         origin.requested_at = time.time()  # robots.txt may have redirected, to an origin that isn't saved
         self.origins[origin.name] = origin, host.site.id, True
+        self.harvest.batch.activity[host.site.id]["probed"] += 1
         if origin.robots_failure is None and host.site.site.verdict != "blacklisted":
             declared = [url for url in (clean(text, link.url) for text in origin.robots.sitemaps) if url]
             for url in declared:
@@ -185,11 +168,12 @@ class _Crawler:
             activity["down"] = True
         return sound
 
-    def _after_request(self, host: _Host, link: Link, answer: Response | Failure) -> None:
+    def _after_request(self, host: Host, link: Link, answer: Response | Failure) -> None:
         site, origin = host.site, self.client.origin(link.url)
         self.origins.setdefault(origin.name, (origin, site.id, False))
         self.harvest.batch.activity[site.id]["probed"] += 1
-        host.failures = 0 if self._note_answer(site, link, answer) else host.failures + 1
+        refused = isinstance(answer, Response) and answer.status in _REFUSED
+        host.failures = 0 if self._note_answer(site, link, answer) and not refused else host.failures + 1
         overloaded = isinstance(answer, Response) and answer.status in OVERLOADED
         host.timeouts += isinstance(answer, Failure) and answer.reason in ("timeout", "rendering failed")
         host.overloads = host.overloads + 1 if overloaded else 0
@@ -201,10 +185,10 @@ class _Crawler:
         if host.failures >= MOST_FAILURES or host.timeouts >= MOST_TIMEOUTS or host.overloads >= MOST_OVERLOADS:
             self._give_up(host, answer.reason if isinstance(answer, Failure) else f"HTTP {answer.status}")
 
-    def _record(self, host: _Host, link: Link, answer: Response | Failure) -> None:
+    def _record(self, host: Host, link: Link, answer: Response | Failure) -> None:
         try:
             again = self.recorder.record(host.site, link, answer)
-        except (ValueError, LookupError, SyntaxError, ArithmeticError, RecursionError):
+        except STRANGE_INPUT:
             log.exception("Could not read %a", link.url)  # one strange page must not stop the bucket
             self.recorder.fail(host.site, link, Failure("unreadable", permanent=True))
             return
@@ -213,15 +197,16 @@ class _Crawler:
                 host, partial(self.visitor.render, link, again.shell), partial(self._after_request, host, link)
             )
         elif again:
-            link.priority = links.Priority.URGENT
+            link.priority = Priority.URGENT
             self.push(link)
 
-    def _put_off(self, host: _Host, hours: float, reason: str, *, retry: bool) -> None:
+    def _put_off(self, host: Host, hours: float, reason: str, *, retry: bool) -> None:
         host.stopped = True
+        self.schedule.close(host)
         self.postponed.append(partial(links.put_off_host, self.db, host.site.id, host.name, hours, reason, retry=retry))
         self.harvest.batch.activity[host.site.id]["probed"] += 0
 
-    def _give_up(self, host: _Host, reason: str) -> None:
+    def _give_up(self, host: Host, reason: str) -> None:
         self._put_off(host, revisits.FIRST_RETRY, reason, retry=True)
 
     def _commit(self) -> None:
@@ -234,7 +219,9 @@ class _Crawler:
                     put_off()
             self.origins.clear()
             self.postponed.clear()
-            for link in became_due:
+            for link in sorted(became_due, key=lambda link: link.priority):
+                if self.sites[link.site_id].has_taken(link):
+                    continue
                 self.new_links[link.site_id] += 1
                 if self.new_links[link.site_id] > MOST_NEW_LINKS:
                     self.sites[link.site_id].budget = 0
@@ -251,14 +238,16 @@ def _host_row(origin: Origin, site_id: int, new_robots: bool) -> dict[str, objec
 
 def crawl(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
     """Fetch the bucket's due links, and those that they lead to within their sites, until a budget is spent."""
-    seconds = budgets.seconds(settings, round_)
+    seconds, most_seconds = budgets.seconds(settings, round_)
     frontiers, due = budgets.plan(db, settings, round_, bucket) if seconds > 0 else ([], [])
     if not due:
         return
     scope = Scope(settings, sites.aliases(db))
     known = [Origin(*row) for row in hosts.of_sites(db, [site.id for site in frontiers])]
     with closing(Visitor(scope, links.seed_urls(db), known)) as visitor:
-        crawler = _Crawler(Harvest(db, scope, round_.id, "crawl"), visitor, frontiers, seconds)
+        crawler = _Crawler(
+            Harvest(db, scope, round_.id, "crawl"), visitor, frontiers, Schedule(frontiers, seconds, most_seconds)
+        )
         for link in due:
             crawler.push(link)
         crawler.run()

@@ -1,7 +1,9 @@
 """The bilingual detector of one bucket: it pairs each site's pages, and gives the site its verdict."""
 
+import logging
 from collections import Counter
 
+from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.mining.similarity import Sketcher
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import lexicon, verdicts
@@ -12,6 +14,8 @@ from bicrawl_lib.stages.site_pages import SitePages
 from bicrawl_lib.store import blacklist, links, pages, rounds, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Priority
+
+log = logging.getLogger(__name__)
 
 # One page may only show off a widget. A site is flagged when this share of its pages carries the mark.
 MACHINE_SHARE = 0.1
@@ -31,15 +35,21 @@ def detect(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
             sites.update(db, site.id, pending=False)
         elif pages.any_changed(db, site.id):
             sketcher = sketcher or Sketcher(lexicon.current(db, settings))
-            stored = SitePages(db, scope, site, sketcher)
-            stored.describe()
-            _pair(stored, round_)
+            try:
+                _pair(SitePages(db, scope, site, sketcher), round_)
+            except STRANGE_INPUT:
+                log.exception("Could not pair the pages of %s", site.name)
+                with db.begin():  # they stay changed, and get another try when the site is next crawled
+                    rounds.count(db, round_.id, "detect", {(site.id, "unreadable site"): 1})
+                    links.put_off_site(db, site.id, NIGHTLY, "its pages could not be paired")
+                    sites.update(db, site.id, pending=False)
         else:
             _judge(db, settings, site, pending=False)
 
 
 def _pair(stored: SitePages, round_: Row) -> None:
     db, scope, site = stored.db, stored.scope, stored.site
+    stored.describe()
     pairing = Pairing(stored)
     # Most pages in the commoner language have no translation, so only the others' twins are worth a guess.
     guesses = [(page_id, scope.target(url)) for page_id, url in pairing.run() if stored.all[page_id].language != "en"]
@@ -51,7 +61,8 @@ def _pair(stored: SitePages, round_: Row) -> None:
     ]
     with db.begin():
         links.add(db, twins)
-        pending = pairing.save([link.id for link in twins])
+        links.hurry(db, [link.id for link in twins])
+        pending = pairing.save()
         rounds.count(db, round_.id, "detect", Counter({(site.id, name): n for name, n in pairing.counts.items()}))
         _judge(db, scope.settings, site, pending=pending)
 

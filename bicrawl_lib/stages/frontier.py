@@ -12,7 +12,10 @@ from bicrawl_lib.web.politeness import server_of
 
 # New pages a day from a folder that has given no page pair. This is what bounds a calendar or a faceted search.
 BARREN_FOLDER_PAGES = 200
-# Where nearly all pages in the rarer language have their twin, more in the other are of little use: nothing awaits them.
+# A folder that has given pairs grows by this many pages in a round, or to three times its size.
+FOLDER_STEP = 1000
+VARIED_SHARE = 0.1
+# Where nearly all pages in the rarer language have their twin, nothing awaits more pages in the other.
 SPARE_FOLDER_PAGES = 10
 LONELY_SHARE = 0.1
 FEWEST_TO_TELL = 10
@@ -27,6 +30,11 @@ DRY_TRICKLE = 200
 def is_foreign(folder: Row) -> bool:
     """Partly translated sections have pages in English too, so a few foreign ones are enough."""
     return bool(not folder.paired and folder.pages >= FOREIGN_SAMPLE and folder.foreign >= FOREIGN_SHARE * folder.pages)
+
+
+def is_barren(folder: Row) -> bool:
+    """A calendar in both languages pairs up, but its pages differ only in their numbers."""
+    return bool(not folder.paired or (folder.pages >= FOLDER_STEP and folder.wordings < VARIED_SHARE * folder.pages))
 
 
 def daily_pages(folders: Sequence[Row]) -> int:
@@ -105,13 +113,18 @@ class Frontier:
         folder = self._folders.get(link.folder)
         if link.state == "new" and self._new_left <= 0:
             return False
-        if link.state != "new" or link.priority == Priority.URGENT or (folder and folder.paired):
+        if link.state != "new" or link.priority == Priority.URGENT:
             return True
+        if folder and not is_barren(folder):
+            return bool(self._taken[link.folder] < max(FOLDER_STEP, 2 * folder.pages))
         if link.language == OTHER and self._taken[link.folder] >= FOREIGN_SAMPLE * (folder.pages if folder else 1):
             return False  # the sample grows round by round, until the detector finds the third language in it
         promising = link.language == self._rare or (folder and folder.rare)
         limit = BARREN_FOLDER_PAGES if promising else self._daily_pages
         return bool(self._taken[link.folder] + (folder.recent if folder else 0) < limit)
+
+    def has_taken(self, link: Link) -> bool:
+        return link.id in self._done
 
     def take(self, link: Link, *, spend: bool = True) -> None:
         del self._waiting[link.id]

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from bicrawl_lib.mining.content import Content
 from bicrawl_lib.stages import revisits, seeds
+from bicrawl_lib.stages.frontier import FOREIGN_SAMPLE
 from bicrawl_lib.stages.reading import RENDERED, Reading
 from bicrawl_lib.stages.scope import Scope, Target, foreign_folder
 from bicrawl_lib.store import links, pages, references, rounds, sites
@@ -56,6 +57,7 @@ class Site(Protocol):
 class _Batch:
     links: list[Link] = field(default_factory=list)
     moved_seeds: list[tuple[str, Link]] = field(default_factory=list)  # where each seed redirects to
+    urgent: list[int] = field(default_factory=list)  # perhaps known already, and waiting their turn
     respelt: list[Link] = field(default_factory=list)
     pages: list[tuple[Page, Body]] = field(default_factory=list)
     fetched: list[Link] = field(default_factory=list)  # their due time depends on whether their text changed
@@ -81,6 +83,7 @@ class Harvest:
         self.batch = _Batch()
         self._identifier = identifier(scope.settings.languages)
         self._seen: dict[int, str] = {}
+        self._urged: set[int] = set()
         self._places: Counter[tuple[int, int]] = Counter()
 
     @property
@@ -92,7 +95,12 @@ class Harvest:
 
     def add_link(self, site: Site, target: Target, priority: int, source: Link, language: str | None = None) -> None:
         """Add a link within the site. Without a mark in its URL, it is expected to be in `language`."""
+        if priority == Priority.URGENT:
+            self.batch.urgent.append(target.id)
         if target.id in self._seen:
+            if priority == Priority.URGENT and target.id not in self._urged:
+                self._urged.add(target.id)
+                self.batch.sites_with_links.add(site.id)
             if self._seen[target.id] != target.url and origin_of(target.url) == origin_of(source.url):
                 self._seen[target.id] = target.url
                 self.batch.respelt += self.scope.links(target, site.id, priority)
@@ -105,7 +113,9 @@ class Harvest:
             link.language = link.language or language
             if priority != Priority.URGENT:
                 self._places[site.id, link.folder] += 1
-                link.priority = Priority.FOREIGN if link.language == OTHER else priority
+                # A mark can mislead, so the first few of a third language come in their turn.
+                last = link.language == OTHER and self._places[site.id, link.folder] > FOREIGN_SAMPLE
+                link.priority = Priority.FOREIGN if last else priority
                 link.priority += self._places[site.id, link.folder]
             self.batch.links.append(link)
         self.batch.sites_with_links.add(site.id)
@@ -186,7 +196,7 @@ class Harvest:
         # From a page that is marked with its language, an unmarked URL leads to the site's default one.
         marked = self.scope.target(link.url).name.language
         inherited = {rare.language: common.language, common.language: rare.language}.get(marked or "")
-        foreign = OTHER in (marked, reading.language)
+        foreign = reading.language == OTHER or (marked == OTHER and reading.language != rare.language)
         outside: dict[str, None] = {}
         for href, text, tag, follow in reading.document.anchors:
             target = targets.get(href)
@@ -197,7 +207,7 @@ class Harvest:
                 evidence = "hreflang" if tag else "language switch"
                 if target.site == site.name:
                     self.batch.alternates.append(Alternate(link.id, target.id, site.id, evidence))
-                elif tag:
+                elif tag and not text:  # a <link>: an <a> with hreflang may lead to any partner
                     self.batch.alternates.append(
                         Alternate(link.id, target.id, site.id, evidence, target.url, target.site)
                     )
@@ -225,6 +235,7 @@ class Harvest:
         if len(self._seen) > REMEMBERED_LINKS:
             self._seen.clear()
             self._places.clear()
+            self._urged.clear()
         found = batch.links if self.keep_links else []
         with db.begin():
             changed = pages.save(db, batch.pages, force=self.rereading)
@@ -236,12 +247,15 @@ class Harvest:
                     link.seed |= link.id in heirs
             links.respell(db, batch.respelt)
             links.record(db, batch.visits)
-            modified = links.note_changes(db, batch.sitemap_dates)
+            modified = links.note_changes(db, batch.sitemap_dates) + links.hurry(db, batch.urgent)
             pages.mark_vanished(db, [link.id for link, _ in batch.visits if link.state == "redirected"])
             references.save_alternates(db, batch.alternates)
             references.save_outlinks(db, batch.outlinks)
             for page, _ in batch.pages:
                 batch.activity[page.site_id]["dry_pages"] += changed.get(page.id, False)
+            for link in found:
+                if link.sitemap and link.id in new:  # sitemaps can be endless too
+                    batch.activity[link.site_id]["dry_pages"] += 1
             if batch.activity:
                 activity = [{"id": site, **facts} for site, facts in sorted(batch.activity.items())]
                 sites.note_activity(db, activity, crawled=self.stage == "crawl")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.errors import STRANGE_INPUT, BicrawlError
 from bicrawl_lib.settings import Settings
+from bicrawl_lib.stages import site_names
 from bicrawl_lib.stages.harvest import Harvest
 from bicrawl_lib.stages.reading import read
 from bicrawl_lib.stages.scope import Scope
@@ -13,17 +14,19 @@ from bicrawl_lib.store import blacklist, pages, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Link, Priority
 from bicrawl_lib.web.fetch import Response
-from bicrawl_lib.web.seeds import parse_seed
-from bicrawl_lib.web.sites import bucket_of, site_of
+from bicrawl_lib.web.sites import bucket_of
 from bicrawl_lib.web.warc import read_warc
 
 
 def _store(harvest: Harvest, site: Row, url: str, response: Response, when: datetime) -> None:
     scope, target = harvest.scope, harvest.scope.target(url)
     link = Link(target.id, site.id, url, target.name.language, Priority.NEW, target.folder, target.name.twin_key)
-    reading = read(response, scope.template(site.name), scope.settings.languages)
-    if not reading.redirect:
-        harvest.add_page(site, link, response, reading, when)
+    try:
+        reading = read(response, scope.template(site.name), scope.settings.languages)
+        if not reading.redirect:
+            harvest.add_page(site, link, response, reading, when)
+    except STRANGE_INPUT:
+        harvest.count(site.id, "unreadable")
     if harvest.full:
         harvest.commit()
 
@@ -59,12 +62,7 @@ class Import:
 
 class Remine:
     def __init__(self, db: Database, site: str | None) -> None:
-        self.only = None
-        if site:
-            found = sites.named(db, site_of(parse_seed(site)))
-            if found is None:
-                raise BicrawlError(f"{site} is not a site of this home. `bicrawl export sites` lists them.")
-            self.only = found.id
+        self.only = site_names.known(db, site).id if site else None
 
     def __call__(self, db: Database, settings: Settings, round_: Row, bucket: int) -> None:
         scope = Scope(settings, sites.aliases(db))

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from bicrawl_lib.mining import recognition
 from bicrawl_lib.mining.content import Prose
@@ -70,7 +70,9 @@ class Pairing:
         for ids, pair in self.before.items():
             if not any(self.site.all[page_id].changed for page_id in ids):
                 self._hold(pair)
-            elif not self.absent.isdisjoint(ids):
+            elif not self.absent.isdisjoint(ids) and all(
+                i in self.absent or not self.site.all[i].unusable for i in ids
+            ):
                 self._hold(pair)  # its sentence pairs stay until a rival replaces it
             else:
                 self.fresh |= self.usable.intersection(ids)
@@ -116,8 +118,8 @@ class Pairing:
                 size, alignment = len(found.alignment), pack(found.alignment)
                 accepted.append(PagePair(c.src_id, c.tgt_id, found.score, strength, c.evidence, size, alignment))
         rare = identifier(self.site.pair).rare.language
-        rare_pages = sum(self.site.all[page_id].language == rare for page_id in self.usable)
-        doubting = self.probing and len(self.pairs) + len(accepted) < TOO_MANY_FOR_CHANCE * rare_pages
+        rare_pages = (page_id for page_id in self.usable if self.site.all[page_id].language == rare)
+        doubting = self.probing and len(self.pairs) + len(accepted) < TOO_MANY_FOR_CHANCE * len(list(rare_pages))
         for pair in sorted(accepted, key=self._precedence):
             if doubting and pair.score < SURE:
                 self._miss(pair.src_id, pair.tgt_id, pair.strength, UNPROVEN)
@@ -160,7 +162,7 @@ class Pairing:
         for page_id in {pair.src_id, pair.tgt_id}:
             self.held[page_id].append(pair)
 
-    def save(self, guesses: Sequence[int]) -> bool:
+    def save(self) -> bool:
         """Store the outcome. Returns whether a page lost its twin to a rival, and so waits for another look."""
         verified = [pair for pair in self.pairs.values() if pair.alignment is not None]
         for batch in batches(verified, ROWS_AT_ONCE):
@@ -179,7 +181,7 @@ class Pairing:
         for part in batches(rows, ROWS_AT_ONCE):
             pages.update(self.db, part)
         lonely = self._lonely()
-        links.hurry_twins(self.db, self.site_id, [self.site.all[page_id].twin_key for page_id in lonely], guesses)
+        links.hurry_twins(self.db, self.site_id, [self.site.all[page_id].twin_key for page_id in lonely])
         new = [ids for ids in self.pairs if ids not in self.before]
         self.counts.update("pages in both languages" if src == tgt else "page pairs" for src, tgt in new)
         self.counts["unpaired pages"] += len(lonely)

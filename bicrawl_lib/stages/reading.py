@@ -1,5 +1,6 @@
 """Reads one response, whatever its format, by its site's template."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 
@@ -27,6 +28,7 @@ LISTING_LINKS = 8
 GARBLED_SHARE = 0.05
 MAX_BLOCKS = 100_000  # five times a long novel
 _SAMPLE = 1500
+_COUNTER = re.compile(r"[:：] ?\d[\d,]{0,12}(?=[^.。។!?\n]{0,40}$)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def read(response: Response, template: Template, pair: Pair) -> Reading:
             _apply(template, document, html)
     if len(document.blocks) > MAX_BLOCKS:
         document.blocks, document.targets, unusable = [], {}, "too much text"
-    follow, opt_out = declarations.wishes(document, response.headers)
+    follow, opt_out = declarations.wishes(document.meta, response.headers)
     prose = "\n".join([block.text for block in document.blocks if block.kind != LINK])
     link_text = "\n".join([block.text for block in document.blocks if block.kind == LINK])
     listing = len(document.targets) >= LISTING_LINKS and len(link_text) > len(prose)
@@ -106,9 +108,9 @@ def read(response: Response, template: Template, pair: Pair) -> Reading:
         redirect=refresh if refresh and identity(refresh) != identity(response.url) else None,
         title=document.title[:500],
         published=declarations.published(document, pair),
-        # An article's "read more" links rotate from visit to visit, and are no change to its text.
-        text_hash=hash64(prose + link_text if listing else prose),
-        language=identifier(pair).language(link_text[:_SAMPLE] if listing else sample),
+        # An article's "read more" links and its count of readers differ on each visit, and are no change to its text.
+        text_hash=hash64(_COUNTER.sub("", prose + link_text if listing else prose)),
+        language=identifier(pair).guess(link_text[:_SAMPLE] if listing else sample),
         listing=listing,
         follow=follow,
         opted_out=opt_out is not None,

@@ -32,11 +32,13 @@ def after_fetch(link: Link, *, changed: bool) -> float:
     return link.revisit_hours
 
 
-def after_redirect(link: Link, target_id: int) -> float:
+def after_redirect(link: Link, target_id: int, *, for_good: bool) -> float:
+    again = link.state == "redirected" and link.revisit_hours
+    link.revisit_hours = LONGEST_RETRY if for_good else min(2 * again, LONGEST_RETRY) if again else NIGHTLY
     link.state, link.reason, link.redirect_to, link.failures = "redirected", None, target_id, 0
     link.etag = link.last_modified = None
     link.priority = Priority.REVISIT
-    return NIGHTLY if link.seed else LONGEST_RETRY
+    return NIGHTLY if link.seed else link.revisit_hours
 
 
 def after_skip(link: Link, reason: str) -> float:

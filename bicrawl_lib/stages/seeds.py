@@ -28,9 +28,11 @@ def add(db: Database, scope: Scope, urls: Sequence[str], redirected_from: Link |
         for link in seeds:
             link.seed = True
         seeded = links.add_seeds(db, seeds)
-        probe_again(
-            db, scope, [site.id for site in known.values() if site.id in seeded and site.verdict == "blacklisted"]
-        )
+        if redirected_from:
+            links.disinherit(db, redirected_from.id, [link.id for link in seeds])
+        elif seeded:
+            links.note_seeding(db)
+            probe_again(db, scope, [s.id for s in known.values() if s.id in seeded and s.verdict == "blacklisted"])
     return {link.id for link in seeds}
 
 

@@ -43,6 +43,7 @@ class StoredPage:
     script: str | None
     length: int | None
     body_hash: int | None
+    wording: int | None
     mixed: bool
 
 
@@ -93,27 +94,37 @@ class SitePages:
                             *self.sketcher.sketch(texts[page.id], page.language, page.title, page.published),
                         )
                     )
-            columns = ("id", "language", "script", "length", "body_hash", "mixed")
+            columns = ("id", "language", "script", "length", "body_hash", "wording", "mixed")
             with self.db.begin():
                 pages.update(self.db, [{name: getattr(page, name) for name in columns} for page in batch])
                 pages.save_terms(self.db, terms)
 
     def _identify(self, page: StoredPage, prose: Prose) -> None:
         page.language = None if page.unusable else prose.language(self.scope.naming.read(page.url).language)
-        page.length, page.body_hash = prose.letters.total(), prose.body_hash
+        page.length, (page.body_hash, page.wording) = prose.letters.total(), prose.hashes()
         page.script = chinese_script("".join(p.text for p in prose.body[:100])) if page.language == "zh" else None
         ours = page.language in (self.pair.src, self.pair.tgt)
         page.mixed = ours and inpage.is_mixed(prose.body, identifier(self.pair))
 
     def absent(self) -> set[int]:
         """The pages whose real text is out of reach: gone, or replaced by a notice that stands in for any page."""
-        short = {(p.text_hash, p.twin_key) for p in self.all.values() if (p.length or 0) < PLACEHOLDER_LETTERS}
-        copies = Counter(text_hash for text_hash, _ in short)
+        short = [page for page in self.all.values() if (page.length or 0) < PLACEHOLDER_LETTERS]
+        urls = {(page.text_hash, page.url) for page in short}
+        # /article?from=menu is no other name than /article.
+        names = {
+            (page.text_hash, page.twin_key)
+            for page in short
+            if urls.isdisjoint((page.text_hash, page.url.rpartition(sign)[0]) for sign in "?&")
+        }
+        copies = Counter(text_hash for text_hash, _ in names)
         return {
             page.id
             for page in self.all.values()
-            if page.vanished
-            or page.unusable == NEEDS_RENDERING
-            or copies[page.text_hash] >= PLACEHOLDER_COPIES
-            or (page.text_hash == self.site.catch_all and (page.length or 0) < PLACEHOLDER_LETTERS)
+            if page.unusable in (None, NEEDS_RENDERING)
+            and (
+                page.vanished
+                or page.unusable
+                or copies[page.text_hash] >= PLACEHOLDER_COPIES
+                or (page.text_hash == self.site.catch_all and (page.length or 0) < PLACEHOLDER_LETTERS)
+            )
         }

@@ -16,6 +16,7 @@ LONGEST_PROBE = 140
 LONGEST_PROBE_WITH_A_PAIR = 320
 # A site with fewer distinct pages than this share of its answers says the same thing everywhere.
 DISTINCT_SHARE = 0.25
+FEW_PAGES = 1
 
 
 class Verdict(NamedTuple):
@@ -42,7 +43,8 @@ def decide(site: Row, census: Row, outlook: Row, trouble: str | None, pair: Pair
         return Verdict("unreachable", trouble or "no answer", None if passed else limit)
     if passed:
         return Verdict("bilingual", evidence, None)
-    if site.verdict == "blacklisted":
+    # A lone notice may since have given way to the real site.
+    if site.verdict == "blacklisted" and not (census.pages <= FEW_PAGES and outlook.due):
         return Verdict("blacklisted", site.evidence, limit)
     if outlook.due and site.probed < limit:
         return Verdict("probing", evidence, limit)
@@ -56,7 +58,7 @@ def decide(site: Row, census: Row, outlook: Row, trouble: str | None, pair: Pair
         return Verdict("probing", "its pages are built by JavaScript, and need rendering", limit, wait=True)
     if not census.stored:
         return Verdict("unreachable", trouble or "it gave no page", limit, wait=True)
-    if census.pages < DISTINCT_SHARE * census.stored or not census.pages:
+    if census.pages < DISTINCT_SHARE * census.stored or census.pages <= FEW_PAGES * (site.catch_all is not None):
         return Verdict("unreachable", "it gives the same page for every URL", limit, wait=True)
     missing = {language for language, count in ((pair.src, census.src), (pair.tgt, census.tgt)) if not count}
     if outlook.failing > census.pages or not missing.isdisjoint(outlook.failing_languages):

@@ -14,6 +14,7 @@ from bicrawl_lib.stages.harvest import Harvest
 from bicrawl_lib.stages.reading import NEEDS_RENDERING, RENDERED, read
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store.links import Link, Priority
+from bicrawl_lib.text import declarations
 from bicrawl_lib.web import render
 from bicrawl_lib.web.fetch import Failure, Fetcher, Response
 from bicrawl_lib.web.politeness import MAX_REDIRECTS, Origin, PoliteClient
@@ -100,10 +101,13 @@ class Recorder:
         if isinstance(answer, Failure):
             self.fail(site, link, answer)
         elif answer.status == 304 and (link.etag or link.last_modified):
+            if not link.sitemap and declarations.wishes({}, answer.headers)[1]:  # it has opted out since
+                link.etag = link.last_modified = None
+                return Again()
             self.harvest.batch.fetched.append(link)
             self.harvest.count(site.id, "not modified")
         elif 300 <= answer.status < 400:
-            return self._redirect(site, link, answer.location)
+            return self._redirect(site, link, answer.location, for_good=answer.status in (301, 308))
         elif answer.status != 200:
             self.fail(site, link, Failure(f"HTTP {answer.status}"))
         elif link.sitemap:
@@ -139,7 +143,7 @@ class Recorder:
         template, pair = self.scope.template(site.name), self.scope.settings.languages
         reading = read(response, template, pair)
         if reading.redirect:
-            return self._redirect(site, link, reading.redirect)
+            return self._redirect(site, link, reading.redirect, for_good=False)
         if reading.unusable == NEEDS_RENDERING and self._visitor.can_render:
             return Again(response)
         self.harvest.add_page(site, link, response, reading, datetime.now(UTC))
@@ -149,9 +153,11 @@ class Recorder:
         else:
             front = link.url.count("/") == 3 and link.url.endswith("/")
             self._fetched(link, response, listing=reading.listing or front)
+        if reading.opted_out:  # a 304 could not tell us that it has changed its mind
+            link.etag = link.last_modified = None
         return None
 
-    def _redirect(self, site: Frontier, link: Link, url: str | None) -> Again | None:
+    def _redirect(self, site: Frontier, link: Link, url: str | None, *, for_good: bool) -> Again | None:
         if url is None or self._hops[link.id] >= MAX_REDIRECTS:
             self.fail(site, link, Failure("too many redirects" if url else "bad redirect"))
             return None
@@ -161,7 +167,9 @@ class Recorder:
         if target.id == link.id:  # https for http, or www
             link.url = target.url
             return Again()
-        if link.sitemap:
+        if link.sitemap and link.found_on is None and "sitemap" not in url.lower():
+            self.harvest.batch.activity[site.id]["catch_all"] = 0  # the page that it leads to is a page
+        elif link.sitemap:
             self.harvest.add_sitemap_link(site, url, link)
         elif target.site == site.name:
             self.harvest.add_link(site, target, Priority.URGENT, link, link.language)
@@ -172,6 +180,6 @@ class Recorder:
         else:
             moved = link.seed or link.url == site.site.entry_url
             self.harvest.batch.outlinks.append((link.id, [url], moved or not site.probing))
-        self.harvest.batch.visits.append((link, revisits.after_redirect(link, target.id)))
+        self.harvest.batch.visits.append((link, revisits.after_redirect(link, target.id, for_good=for_good)))
         self.harvest.count(site.id, "redirect")
         return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.sites import NOT_CRAWLED
 
 
 def add_barren(db: Database, expires_after: timedelta) -> list[int]:
@@ -13,11 +14,12 @@ def add_barren(db: Database, expires_after: timedelta) -> list[int]:
     )
     return db.column(
         """INSERT INTO blacklist (site_id, evidence, by_user, expires_at)
-           SELECT id, evidence, false, now() + %(after)s FROM sites s
+           SELECT id, evidence, false, now() + %(after)s * (distance <> %(not_crawled)s)::integer FROM sites s
            WHERE verdict = 'blacklisted' AND same_as IS NULL
              AND NOT EXISTS (SELECT FROM blacklist b WHERE b.site_id = s.id)
            RETURNING site_id""",
         after=expires_after,
+        not_crawled=NOT_CRAWLED,  # an archive may hold any part of a site: it gets a probe once a link leads there
     )
 
 

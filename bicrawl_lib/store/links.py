@@ -71,9 +71,17 @@ def add_seeds(db: Database, links: Collection[Link]) -> set[int]:
             WHERE NOT old.seed OR (excluded.found_on IS NULL AND old.state NOT IN ('fetched', 'redirected'))""",
         rows=rows,
     )
-    if seeded:
-        db.execute("UPDATE home SET seeded_at = now()")
     return seeded
+
+
+def note_seeding(db: Database) -> None:
+    db.execute("UPDATE home SET seeded_at = now()")
+
+
+def disinherit(db: Database, seed_id: int, heirs: Collection[int]) -> None:
+    """What a seed redirected to before is an ordinary link again."""
+    sql = "UPDATE links SET seed = false WHERE seed AND found_on = %(seed)s AND id <> ALL(%(heirs)s::bigint[])"
+    db.execute(sql, seed=seed_id, heirs=list(heirs))
 
 
 def respell(db: Database, links: Collection[Link]) -> None:
@@ -171,16 +179,22 @@ def put_off_host(db: Database, site_id: int, host: str, hours: float, reason: st
     return _put_off(db, site_id, hours, reason, where, host=host)
 
 
-def hurry_twins(db: Database, site_id: int, twin_keys: Sequence[int], ids: Sequence[int]) -> None:
+def hurry(db: Database, ids: Sequence[int]) -> list[Link]:
+    """Put these links first, if they have never been fetched. Returns those that it moved."""
+    sql = f"""UPDATE links SET priority = {Priority.URGENT}, due_at = now()
+              WHERE id = ANY(%(ids)s::bigint[]) AND state = 'new' AND failures = 0 AND priority > {Priority.URGENT}
+              RETURNING {_COLUMNS}"""
+    return [Link(*row) for row in db.rows(sql, ids=list(set(ids)))] if ids else []
+
+
+def hurry_twins(db: Database, site_id: int, twin_keys: Sequence[int]) -> None:
     """Put first the unfetched links that are probably translations of stored pages."""
     db.execute(
         f"""UPDATE links SET priority = {Priority.URGENT}, due_at = now()
             WHERE site_id = %(site)s AND state = 'new' AND failures = 0 AND priority > {Priority.URGENT}
-              AND (twin_key = ANY(%(keys)s::bigint[]) AND language IS DISTINCT FROM 'other'
-                   OR id = ANY(%(ids)s::bigint[]))""",
+              AND twin_key = ANY(%(keys)s::bigint[]) AND language IS DISTINCT FROM 'other'""",
         site=site_id,
         keys=list(twin_keys),
-        ids=list(ids),
     )
 
 

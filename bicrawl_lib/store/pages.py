@@ -102,7 +102,7 @@ def look_again(db: Database, site_id: int, rejection: str) -> int:
 def of_site(db: Database, site_id: int) -> Sequence[Row]:
     return db.rows(
         """SELECT id, url, twin_key, text_hash, size, CASE WHEN changed THEN title ELSE '' END, published, unusable,
-                  changed, vanished, language, script, length, body_hash, mixed
+                  changed, vanished, language, script, length, body_hash, wording, mixed
            FROM pages WHERE site_id = %(site)s ORDER BY id""",
         site=site_id,
     )
@@ -152,6 +152,7 @@ def folders(db: Database, site_ids: Collection[int], rare_language: str) -> Sequ
     """For each folder, its `pages` counted in several ways. A `lonely` one is in the rarer language, and unpaired."""
     return db.rows(
         """SELECT p.site_id, folder, count(*) AS pages, count(paired.id) AS paired,
+                  count(DISTINCT wording) AS wordings,
                   count(*) FILTER (WHERE found_at > now() - interval '20 hours') AS recent,
                   count(*) FILTER (WHERE language = 'other') AS foreign,
                   count(*) FILTER (WHERE language = %(rare)s) AS rare,

@@ -7,6 +7,8 @@ from bicrawl_lib.store.database import Database, Row, as_json
 
 # The distance of a site that is known only from a web archive. No setting lets a crawl go that far.
 NOT_CRAWLED = 1000
+# A site's yield is that of the latest rounds: a week or more of nights.
+YIELD_ROUNDS = 250
 
 # Whether site s has a link that a crawler would take now. Of a blacklisted site, only seed pages are refreshed.
 _DUE = """
@@ -84,7 +86,8 @@ def due(db: Database, crawlers: int, bucket: int, max_distance: int, limit: int)
             FROM sites s WHERE {_IN_BUCKET} AND {_DUE}
             ORDER BY (SELECT (1.0 + coalesce(sum(count) FILTER (WHERE stage = 'mine' AND outcome = 'added'), 0))
                              / (1 + coalesce(sum(count) FILTER (WHERE stage = 'crawl'), 0))
-                      FROM stage_counts c WHERE c.site_id = s.id) DESC, s.distance, s.id
+                      FROM stage_counts c WHERE c.site_id = s.id
+                        AND round_id > (SELECT max(id) - {YIELD_ROUNDS} FROM rounds)) DESC, s.distance, s.id
             LIMIT %(limit)s""",
         crawlers=crawlers,
         bucket=bucket,
@@ -144,11 +147,10 @@ def merge(db: Database, site_id: int, into: int) -> None:
 def twins_across_domains(db: Database) -> Sequence[Row]:
     """Pairs of site ids whose pages name each other as translations, the older site first."""
     return db.rows(
-        """WITH pointing AS (SELECT DISTINCT site_id, coalesce(s.same_as, s.id) AS other_id
-                             FROM alternates JOIN sites s ON s.name = foreign_site WHERE foreign_url IS NOT NULL)
-           SELECT a.site_id, a.other_id FROM pointing a
-           JOIN pointing b ON (b.site_id, b.other_id) = (a.other_id, a.site_id) AND a.site_id < a.other_id
-           WHERE NOT EXISTS (SELECT FROM blacklist WHERE by_user AND site_id IN (a.site_id, a.other_id))
+        """SELECT DISTINCT a.site_id, b.site_id FROM alternates a
+           JOIN alternates b ON (b.link_id, b.twin_id) = (a.twin_id, a.link_id) AND a.site_id < b.site_id
+           WHERE a.foreign_url IS NOT NULL AND b.foreign_url IS NOT NULL
+             AND NOT EXISTS (SELECT FROM blacklist WHERE by_user AND site_id IN (a.site_id, b.site_id))
            ORDER BY 1, 2"""
     )
 

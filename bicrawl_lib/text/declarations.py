@@ -102,9 +102,9 @@ def licence(document: Document, urls: Iterable[str]) -> str | None:
     return " ".join(declared.split())[:200] or None
 
 
-def wishes(document: Document, headers: Mapping[str, str]) -> tuple[bool, str | None]:
+def wishes(meta: Mapping[str, str], headers: Mapping[str, str]) -> tuple[bool, str | None]:
     """Whether its links may be followed, and the rule, if any, that forbids mining its text."""
-    rules = f"{document.meta.get('robots', '')} {document.meta.get('bicrawl', '')}".replace(",", " ").lower().split()
+    rules = f"{meta.get('robots', '')} {meta.get('bicrawl', '')}".replace(",", " ").lower().split()
     # Repeated headers arrive joined by commas, so a rule after another crawler's may well be meant for all.
     for rule in headers.get("x-robots-tag", "").lower().split(","):
         named = _AGENT.match(rule)
@@ -112,7 +112,7 @@ def wishes(document: Document, headers: Mapping[str, str]) -> tuple[bool, str | 
             rules += rule.split()
         elif named[1] == "bicrawl" or named[1].startswith(_VALUED_RULES):
             rules += named[2].split()
-    reserved = "1" in (headers.get("tdm-reservation", "").strip(), document.meta.get("tdm-reservation", "").strip())
+    reserved = "1" in (headers.get("tdm-reservation", "").strip(), meta.get("tdm-reservation", "").strip())
     refusal = "tdm-reservation" if reserved else min(_NO_MINING.intersection(rules), default=None)
     return _NO_FOLLOWING.isdisjoint(rules), refusal
 

@@ -32,6 +32,7 @@ _REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]
 _URL_VALUE = re.compile(r"(https?:|\.{0,2}/|\?)|[\w./-]+\.(s?html?|php|aspx?|jsp)\b")
 # A later refresh reloads a page that is meant to be read.
 MAX_REFRESH_SECONDS = 10
+SCRIPT_START = 1000
 
 Attributes = Mapping[str, str]
 
@@ -50,8 +51,8 @@ class Document:
     targets: dict[int, str] = field(default_factory=dict)  # for each link block, by index: where it leads
     anchors: list[Anchor] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
-    meta: dict[str, str] = field(default_factory=dict)  # also "time", "license" and "lang"
-    scripts: list[str] = field(default_factory=list)  # their src; "" for one inside the page
+    meta: dict[str, str] = field(default_factory=dict)  # also "time" and "license"
+    scripts: list[str] = field(default_factory=list)  # the src of each, and the start of its code
     base: str | None = None
     redirect: str | None = None
 
@@ -155,6 +156,11 @@ class _Reader:
         if not self.unseen:
             del self.parts[self.unseen_from :]
 
+    def _end_script(self) -> None:
+        if self.document.scripts and len(self.parts) > self.unseen_from:
+            self.document.scripts.append(self.parts[-1][:SCRIPT_START])
+        self._end_unseen()
+
     def _start_anchor(self, _: str, attributes: Attributes) -> None:
         if "href" in attributes:
             if self.anchor is not None:
@@ -206,8 +212,6 @@ class _Reader:
         document = self.document
         if tag == "base":
             document.base = document.base or attributes.get("href")
-        elif tag == "html":
-            document.meta["lang"] = attributes.get("lang", "")
         elif tag == "time":
             document.meta.setdefault("time", attributes.get("datetime", ""))
         elif attributes.get("http-equiv", "").lower() == "refresh":
@@ -221,12 +225,17 @@ class _Reader:
     _STARTS: ClassVar[dict[str, Callable[..., None]]] = {
         **dict.fromkeys(_UNSEEN.split(), _start_unseen),
         **dict.fromkeys(("area", "frame", "option", "link"), _reference),
-        **dict.fromkeys(("meta", "base", "time", "html"), _declaration),
-        "a": _start_anchor, "br": _line_break, "img": _image, "nav": _start_menu,
+        **dict.fromkeys(("meta", "base", "time"), _declaration),
+        "a": _start_anchor,
+        "br": _line_break,
+        "img": _image,
+        "nav": _start_menu,
     }
     _ENDS: ClassVar[dict[str, Callable[..., None]]] = {
         **dict.fromkeys(_UNSEEN.split(), _end_unseen),
-        "a": _end_anchor, "nav": _end_menu,
+        "a": _end_anchor,
+        "nav": _end_menu,
+        "script": _end_script,
     }
 
 
@@ -255,7 +264,3 @@ def parse_utf8(html: bytes, encoding: str = "utf-8") -> Document:
     if html.strip():
         etree.fromstring(html, etree.HTMLParser(target=_Reader(document), encoding="utf-8", huge_tree=True))  # type: ignore[arg-type]
     return document
-
-
-def parse_html(body: bytes, content_type: str = "") -> Document:
-    return parse_utf8(*decode_html(body, content_type))

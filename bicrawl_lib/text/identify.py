@@ -91,6 +91,11 @@ class Identifier:
         total = sum(map(len, _LETTERS.findall(text)))
         return None if not total else self.common.language if 2 * common >= total else OTHER
 
+    def guess(self, text: str) -> str | None:
+        """`language`, with the rarer one told from its neighbours, such as Chinese from Japanese."""
+        language = self.language(text)
+        return OTHER if language == self.rare.language and self.by_script and self.rare.foreign(text) else language
+
     def _by_langid(self, text: str) -> str | None:
         if len(text.encode()) < FEWEST_LETTERS:
             return None
@@ -113,9 +118,3 @@ class Identifier:
 @cache
 def identifier(pair: Pair) -> Identifier:
     return Identifier(pair)
-
-
-def language_of(text: str, pair: Pair) -> str | None:
-    """Which of the pair a text is in, if either."""
-    [language] = identifier(pair).languages([text])
-    return None if language == OTHER else language

@@ -63,19 +63,21 @@ class PoliteClient:
         self._delay = delay
         self._servers: dict[str, _Server] = {}
         for origin in known:
-            self._server(origin.name).origins[origin.name] = origin
+            self._server(server_of(origin.name)).origins[origin.name] = origin
 
-    def _server(self, url: str) -> _Server:
-        name = server_of(url)
+    def _server(self, name: str) -> _Server:
         return self._servers.get(name) or self._servers.setdefault(name, _Server())
 
     def origin(self, url: str) -> Origin:
-        origins, name = self._server(url).origins, origin_of(url)
+        origins, name = self._server(server_of(url)).origins, origin_of(url)
         return origins.get(name) or origins.setdefault(name, Origin(name))
 
-    def ready_at(self, url: str) -> float:
-        """When the URL's host may next be asked. Of our delay and its Crawl-delay, the longer wins."""
-        origins = list(self._server(url).origins.values())
+    def paused_until(self, server: str) -> float:
+        return max([origin.paused_until for origin in list(self._server(server).origins.values())], default=0)
+
+    def ready_at(self, server: str) -> float:
+        """When the server may next be asked. Of our delay and its Crawl-delay, the longer wins."""
+        origins = list(self._server(server).origins.values())
         if not origins:
             return 0
         delay = max(self._delay, *(min(origin.robots.delay or 0, MAX_PAUSE_SECONDS) for origin in origins))
@@ -108,9 +110,9 @@ class PoliteClient:
         return self.refusal(url) or self._request(url, headers, any_type=any_type)
 
     def _request(self, url: str, headers: Mapping[str, str], *, any_type: bool) -> Response | Failure:
-        origin = self.origin(url)
-        with self._server(url).lock:
-            wait = self.ready_at(url) - time.time()
+        origin, server = self.origin(url), server_of(url)
+        with self._server(server).lock:
+            wait = self.ready_at(server) - time.time()
             if wait > max(self._delay, MAX_WAIT_SECONDS):
                 return Failure("host asked for a pause")
             if wait > 0:

@@ -2,7 +2,7 @@
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.store import sites
-from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.web.seeds import parse_seed
 from bicrawl_lib.web.sites import site_of
 
@@ -13,10 +13,10 @@ def as_url(db: Database, site_or_url: str) -> str:
     return parse_seed(f"http://{site_or_url}/" if known else site_or_url)
 
 
-def known(db: Database, site_or_url: str) -> str:
-    """The name of the site, which the home must know."""
+def known(db: Database, site_or_url: str) -> Row:
+    """The site, which the home must know."""
     domain = site_of(as_url(db, site_or_url))
     site = sites.named(db, domain)
     if site is None:
         raise BicrawlError(f"{domain} is not a site of this home. `bicrawl export sites` lists them.")
-    return str(site.name)
+    return site
