@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,14 +40,16 @@ def write_private(path: Path, text: str) -> None:
 
 
 @contextmanager
-def open_home(settings: Settings, *, create: bool = False) -> Iterator[tuple["Database", Settings]]:
+def open_home(
+    settings: Settings, *, create: bool = False, meanwhile: Callable[[], object] = tuple
+) -> Iterator[tuple["Database", Settings]]:
     """Yield the home's database, started and migrated, and the settings with the home's pair filled in."""
     file = settings.home / FILE_NAME
     if not (create or settings.database or file.exists() or (settings.home / "postgres").exists()):
         raise BicrawlError(f"There is no home at {settings.home}. Start one with `bicrawl run URL`, or give --home.")
     if create:
         settings.home.mkdir(parents=True, exist_ok=True)
-    with nullcontext(settings.database) if settings.database else embedded.serving(settings.home) as url:
+    with nullcontext(settings.database) if settings.database else embedded.serving(settings.home, meanwhile) as url:
         from bicrawl_lib.store import schema
         from bicrawl_lib.store.database import Database
 

@@ -1,5 +1,6 @@
-"""The options that several commands share."""
+"""What several commands share."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -27,3 +28,8 @@ Crawlers = Annotated[int | None, typer.Option(help="Crawlers that work side by s
 MaxDistance = Annotated[
     int | None, typer.Option(help="Sites away from a seed; 0 keeps to the seeds' sites.", metavar="N", show_default="2")
 ]
+
+
+def load_stages() -> None:
+    """A second's worth of imports, to do while the database starts."""
+    import_module("bicrawl_lib.stages.run")

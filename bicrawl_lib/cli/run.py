@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, MaxDistance, PairName, Proxy
+from bicrawl_lib.cli.options import (
+    Contact,
+    Crawlers,
+    DatabaseUrl,
+    Delay,
+    Home,
+    MaxDistance,
+    PairName,
+    Proxy,
+    load_stages,
+)
 from bicrawl_lib.errors import BicrawlError
 
 
@@ -46,7 +56,7 @@ def run(
         given += listed.urls
         for problem in listed.problems:
             print(f"Skipped in {seeds}: {problem}", file=sys.stderr)
-    with open_home(settings, create=bool(given) or rounds == 0) as (db, settings):
+    with open_home(settings, create=bool(given) or rounds == 0, meanwhile=load_stages) as (db, settings):
         from bicrawl_lib.cli.progress import follow
         from bicrawl_lib.stages.round import add_seeds
         from bicrawl_lib.stages.run import Run

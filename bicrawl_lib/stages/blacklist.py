@@ -6,10 +6,11 @@ from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import seeds, site_names
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import blacklist, rounds, sites
-from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.rounds import Round
 
 
-def update_blacklist(db: Database, settings: Settings, round_: Row) -> None:
+def update_blacklist(db: Database, settings: Settings, round_: Round) -> None:
     """Stop crawling the sites whose probe found no translations."""
     with db.begin():
         # Sites add languages, so a verdict is worth another look after a while.

@@ -19,6 +19,7 @@ from bicrawl_lib.stages.revisits import LONGEST_RETRY, NIGHTLY
 from bicrawl_lib.store import links, pages, rounds, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Link, Priority
+from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.text.identify import identifier
 
 # Just after a seed is added rounds are short, so that its first pairs come soon: one is enough for a probe.
@@ -31,7 +32,7 @@ CHOICE = 5
 LEAST_CHOICE = 1000
 
 
-def seconds(settings: Settings, round_: Row) -> tuple[float, float]:
+def seconds(settings: Settings, round_: Round) -> tuple[float, float]:
     """How long the round should crawl, and how long it may."""
     most = min(settings.round_time.total_seconds(), math.inf if round_.seconds_left is None else round_.seconds_left)
     return min(most, max(SHORTEST_ROUND_SECONDS, round_.seconds_since_seeding)), most
@@ -55,7 +56,7 @@ def _put_off_unpromising(db: Database, site: Row, folders: Sequence[Row], rare: 
     return counts
 
 
-def plan(db: Database, settings: Settings, round_: Row, bucket: int) -> tuple[list[Frontier], list[Link]]:
+def plan(db: Database, settings: Settings, round_: Round, bucket: int) -> tuple[list[Frontier], list[Link]]:
     """The sites to crawl, those that yield most first, and the links to start with."""
     chosen = sites.due(db, round_.crawlers, bucket, settings.max_distance, MOST_SITES)
     if not chosen:

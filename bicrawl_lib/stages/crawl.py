@@ -19,8 +19,9 @@ from bicrawl_lib.stages.schedule import Host, Schedule
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.stages.visits import Recorder, Visitor
 from bicrawl_lib.store import hosts, links, sites
-from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.links import Link, Priority
+from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.web.fetch import Failure, Response
 from bicrawl_lib.web.politeness import MAX_WAIT_SECONDS, OVERLOADED, Origin
 from bicrawl_lib.web.urls import clean, host_of
@@ -236,7 +237,7 @@ def _host_row(origin: Origin, site_id: int, new_robots: bool) -> dict[str, objec
     return {"origin": origin.name, "site_id": site_id, "robots": robots, **times}
 
 
-def crawl(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
+def crawl(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
     """Fetch the bucket's due links, and those that they lead to within their sites, until a budget is spent."""
     seconds, most_seconds = budgets.seconds(settings, round_)
     frontiers, due = budgets.plan(db, settings, round_, bucket) if seconds > 0 else ([], [])

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 
 from bicrawl_lib.errors import STRANGE_INPUT
-from bicrawl_lib.mining.similarity import Sketcher
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import lexicon, verdicts
 from bicrawl_lib.stages.pairing import UNPROVEN, Pairing
@@ -14,6 +13,7 @@ from bicrawl_lib.stages.site_pages import SitePages
 from bicrawl_lib.store import blacklist, links, pages, rounds, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Priority
+from bicrawl_lib.store.rounds import Round
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ MACHINE_SHARE = 0.1
 MOST_GUESSES = 50
 
 
-def detect(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
+def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
     waiting = sites.pending(db, round_.crawlers, bucket)
     if not waiting:
         return
@@ -34,7 +34,7 @@ def detect(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
         if site.id in banned:
             sites.update(db, site.id, pending=False)
         elif pages.any_changed(db, site.id):
-            sketcher = sketcher or Sketcher(lexicon.current(db, settings))
+            sketcher = sketcher or lexicon.current(db, settings)
             try:
                 _pair(SitePages(db, scope, site, sketcher), round_)
             except STRANGE_INPUT:
@@ -47,7 +47,7 @@ def detect(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
             _judge(db, settings, site, pending=False)
 
 
-def _pair(stored: SitePages, round_: Row) -> None:
+def _pair(stored: SitePages, round_: Round) -> None:
     db, scope, site = stored.db, stored.scope, stored.site
     stored.describe()
     pairing = Pairing(stored)

@@ -9,12 +9,13 @@ from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import links, references, rounds, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Priority
+from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.web.urls import origin_of
 
 PAGES_AT_ONCE = 500
 
 
-def extract_links(db: Database, settings: Settings, round_: Row) -> None:
+def extract_links(db: Database, settings: Settings, round_: Round) -> None:
     while twins := sites.twins_across_domains(db):
         seeds.join_sites(db, Scope(settings, sites.aliases(db)), *twins[0])
     scope = Scope(settings, sites.aliases(db))

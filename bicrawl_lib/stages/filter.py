@@ -13,11 +13,12 @@ from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages import seeds
 from bicrawl_lib.stages.scope import Scope, matching
 from bicrawl_lib.store import links, rounds, sites
-from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.web.sites import site_of
 
 
-def filter_links(db: Database, settings: Settings, round_: Row) -> list[int]:
+def filter_links(db: Database, settings: Settings, round_: Round) -> list[int]:
     """Returns the buckets that have work."""
     scope = Scope(settings, sites.aliases(db))
     _join_domains(db, scope)

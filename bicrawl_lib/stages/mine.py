@@ -6,7 +6,8 @@ from bicrawl_lib.mining import cleaning
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages.batches import batches
 from bicrawl_lib.store import page_pairs, rounds, sentence_pairs, sites
-from bicrawl_lib.store.database import Database, Row, unpack
+from bicrawl_lib.store.database import Database, unpack
+from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.store.sentence_pairs import Sighting
 from bicrawl_lib.text.identify import identifier
 
@@ -14,7 +15,7 @@ SENTENCES_AT_ONCE = 20_000
 KEPT = "kept"
 
 
-def mine(db: Database, settings: Settings, round_: Row, bucket: int) -> None:
+def mine(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
     pair = settings.languages
     languages, scripts = (pair.src, pair.tgt), identifier(pair)
     for batch in batches(page_pairs.unmined(db, round_.crawlers, bucket), SENTENCES_AT_ONCE, lambda p: p.sentences + 1):

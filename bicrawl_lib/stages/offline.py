@@ -13,6 +13,7 @@ from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import blacklist, pages, sites
 from bicrawl_lib.store.database import Database, Row
 from bicrawl_lib.store.links import Link, Priority
+from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.web.fetch import Response
 from bicrawl_lib.web.sites import bucket_of
 from bicrawl_lib.web.warc import read_warc
@@ -37,7 +38,7 @@ class Import:
     def __init__(self, files: Sequence[Path]) -> None:
         self.files = files
 
-    def __call__(self, db: Database, settings: Settings, round_: Row, bucket: int) -> list[str]:
+    def __call__(self, db: Database, settings: Settings, round_: Round, bucket: int) -> list[str]:
         scope = Scope(settings, sites.aliases(db))
         harvest = Harvest(db, scope, round_.id, "read", keep_links=False)
         known: dict[str, Row] = {}
@@ -64,7 +65,7 @@ class Remine:
     def __init__(self, db: Database, site: str | None) -> None:
         self.only = site_names.known(db, site).id if site else None
 
-    def __call__(self, db: Database, settings: Settings, round_: Row, bucket: int) -> None:
+    def __call__(self, db: Database, settings: Settings, round_: Round, bucket: int) -> None:
         scope = Scope(settings, sites.aliases(db))
         stored = sites.with_pages(db, round_.crawlers, bucket)
         banned = blacklist.by_user(db, [site.id for site in stored])

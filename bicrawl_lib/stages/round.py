@@ -15,11 +15,12 @@ from bicrawl_lib.stages.lexicon import learn_from_round
 from bicrawl_lib.stages.refresh import prune, refresh
 from bicrawl_lib.stages.scope import Scope
 from bicrawl_lib.store import rounds, sites
-from bicrawl_lib.store.database import Database, Row
+from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.rounds import Round
 
 T = TypeVar("T")
-BucketStage = Callable[[Database, Settings, Row, int], T]
-HomeStage = Callable[[Database, Settings, Row], None]
+BucketStage = Callable[[Database, Settings, Round, int], T]
+HomeStage = Callable[[Database, Settings, Round], None]
 
 
 class Outcome(NamedTuple):
@@ -51,6 +52,15 @@ def on_bucket(db: Database, settings: Settings, stage: BucketStage[T], round_id:
     with db.lock("home", shared=True), db.lock(f"bucket {bucket}"):
         round_ = rounds.get(db, round_id)
         return None if round_.closed else stage(db, settings, round_, bucket)
+
+
+def on_part(db: Database, settings: Settings, stage: BucketStage[T], round_id: int, part: int, parts: int) -> None:
+    """Run a stage on the sites with hash % parts == part. With a multiple of the crawlers, that lies in one bucket."""
+    round_ = rounds.get(db, round_id)
+    bucket = f"bucket {part % round_.crawlers}"
+    with db.lock("home", shared=True), db.lock(bucket, shared=True), db.lock(f"part {part}"):
+        if not rounds.get(db, round_id).closed:
+            stage(db, settings, round_._replace(crawlers=parts), part)
 
 
 def on_home(db: Database, settings: Settings, stage: HomeStage, round_id: int) -> None:

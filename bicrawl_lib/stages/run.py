@@ -8,11 +8,13 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
+from typing import TypeVar
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.mining.lexicon import Lexicon
@@ -35,6 +37,10 @@ BUSY = "Another bicrawl run is at work on this home. Wait for it, or see how it 
 OUTAGE_SECONDS = 60
 MOST_OUTAGES = 3
 WATCH_SECONDS = 1.0
+# A bucket's sites are detected and mined in this many parts, so that a busy bucket doesn't leave cores idle.
+PARTS = 4
+
+T = TypeVar("T")
 
 # Called with a connection and the open round's id: about once a second, and when the round closes.
 Watcher = Callable[[Database, int, bool], None]
@@ -73,16 +79,23 @@ def _serve_parent() -> None:
     gc.set_threshold(300_000, 20, 100)
 
 
-def _work(url: str, settings: Settings, source: Source | None, round_id: int, bucket: int) -> list[str]:
+def _work(url: str, job: Callable[[Database], T]) -> T:
     try:
         with Database(url) as db:
-            problems = tasks.on_bucket(db, settings, source, round_id, bucket) if source else None
-            # Mining doesn't depend on the blacklist or on new links, so a bucket need not wait for the others.
-            for stage in (detect, mine):
-                tasks.on_bucket(db, settings, stage, round_id, bucket)
-            return problems or []
+            return job(db)
     except (*OUTAGES, UnreachableError) as error:
         raise _OutageError(cause_of(error)) from None
+
+
+def _gather(settings: Settings, source: Source | None, round_id: int, bucket: int, db: Database) -> list[str]:
+    return (tasks.on_bucket(db, settings, source, round_id, bucket) if source else None) or []
+
+
+def _digest(settings: Settings, round_id: int, part: int, parts: int, db: Database) -> list[str]:
+    # Mining doesn't depend on the blacklist or on new links, so it need not wait for the other buckets.
+    for stage in (detect, mine):
+        tasks.on_part(db, settings, stage, round_id, part, parts)
+    return []
 
 
 @contextmanager
@@ -158,12 +171,20 @@ class Run:
         )
         self.first_round = self.first_round or round_id
         buckets = tasks.allocate(db, settings, round_id)
+        crawlers = rounds.get(db, round_id).crawlers
         if self._source and not self.crawls:
-            buckets = list(range(rounds.get(db, round_id).crawlers))
-        working = {pool.submit(_work, db.url, settings, self._source, round_id, bucket) for bucket in buckets}
+            buckets = list(range(crawlers))
+        gathering = {
+            pool.submit(_work, db.url, partial(_gather, settings, self._source, round_id, b)): b for b in buckets
+        }
+        working = set(gathering)
         while working:
-            done, working = wait(working, WATCH_SECONDS, FIRST_EXCEPTION)
+            done, working = wait(working, WATCH_SECONDS, FIRST_COMPLETED)
             self.problems |= dict.fromkeys(problem for future in done for problem in future.result())
+            for future in done & gathering.keys():
+                parts = PARTS * crawlers
+                for part in sites.parts_to_digest(db, parts, range(gathering[future], parts, crawlers)):
+                    working.add(pool.submit(_work, db.url, partial(_digest, settings, round_id, part, parts)))
             watcher(db, round_id, False)
         for stage in (update_blacklist, extract_links):
             tasks.on_home(db, settings, stage, round_id)

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -22,6 +23,7 @@ MAJOR_VERSION = 17
 ROLE = "bicrawl"
 # Recovery after a crash replays up to max_wal_size.
 START_SECONDS = 300
+INITDB_OPTIONS = ("-E", "UTF8", "--locale-provider=builtin", "--locale=C", "--builtin-locale=C.UTF-8", "--no-sync")
 SERVER_SETTINGS = {
     "listen_addresses": "",
     "shared_buffers": "256MB",
@@ -29,6 +31,8 @@ SERVER_SETTINGS = {
     "max_wal_size": "2GB",
     "max_connections": "200",
     "random_page_cost": "1.1",
+    "wal_level": "minimal",
+    "max_wal_senders": "0",
     "wal_init_zero": "off",
     "log_checkpoints": "off",
     "log_min_error_statement": "panic",  # a statement would put crawled text in the log
@@ -102,39 +106,32 @@ def _socket_folder(folder: Path) -> Path:
     return short
 
 
-def _create(data: Path) -> None:
-    unfinished = data.with_name("data.new")
-    shutil.rmtree(unfinished, ignore_errors=True)
-    options = ["-E", "UTF8", "--locale-provider=builtin", "--locale=C", "--builtin-locale=C.UTF-8", "--no-sync"]
-    command = [*_as_ordinary_user("initdb"), "-D", str(unfinished), "-U", ROLE, "-A", "trust", *options]
-    _check(command, "Could not create the home's database", "Is there room on the disk?")
-    unfinished.rename(data)
-
-
 def _watched(folder: Path) -> bool:
     with (folder / watcher.WATCHER_LOCK).open("a") as lock:
         return not watcher.try_lock(lock)
 
 
 def _start(folder: Path, sockets: Path, log: Path) -> subprocess.Popen[bytes]:
-    if not (folder / "data").exists():
-        _create(folder / "data")
+    create = [*_as_ordinary_user("initdb"), "-U", ROLE, "-A", "trust", *INITDB_OPTIONS]
     server = [*_as_ordinary_user("postgres"), "-D", str(folder / "data"), "-k", str(sockets), "-p", "5432"]
     server += [f"--{name}={value}" for name, value in SERVER_SETTINGS.items()]
     log.parent.mkdir(exist_ok=True)
     with log.open("ab") as out:
-        command = [sys.executable, "-I", watcher.__file__, str(folder), *server]
+        command = [sys.executable, "-I", watcher.__file__, str(folder), json.dumps([create, server])]
         return subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=out, stderr=out, start_new_session=True, cwd="/"
         )
 
 
-def _await_server(folder: Path, sockets: Path, url: str, log: Path) -> subprocess.Popen[bytes] | None:
+def _await_server(
+    folder: Path, sockets: Path, url: str, log: Path, meanwhile: Callable[[], object]
+) -> subprocess.Popen[bytes] | None:
     """Start the server unless it runs. Returns the watcher, if this call started one."""
     with (folder / "start.lock").open("a") as starting:
         fcntl.flock(starting, fcntl.LOCK_EX)
         started = None if _watched(folder) else _start(folder, sockets, log)
-        from psycopg import pq  # imported while the server starts
+        meanwhile()
+        from psycopg import pq
 
         deadline = time.monotonic() + START_SECONDS
         while not (_watched(folder) and pq.PGconn.ping(url.encode()) == pq.Ping.OK):
@@ -155,8 +152,11 @@ def _stop(folder: Path) -> None:
 
 
 @contextmanager
-def serving(home: Path) -> Iterator[str]:
-    """Keep the home's server running, and yield its URL. The last user to leave waits until it has stopped."""
+def serving(home: Path, meanwhile: Callable[[], object] = tuple) -> Iterator[str]:
+    """Keep the home's server running, and yield its URL. The last user to leave waits until it has stopped.
+
+    `meanwhile` is called while the server starts, which on a new home takes a second.
+    """
     folder = home.resolve() / "postgres"
     folder.mkdir(mode=0o700, exist_ok=True)
     sockets = _socket_folder(folder)
@@ -165,7 +165,7 @@ def serving(home: Path) -> Iterator[str]:
     with (folder / watcher.USERS_LOCK).open("a") as users:
         fcntl.flock(users, fcntl.LOCK_SH)
         try:
-            started = _await_server(folder, sockets, url, folder.parent / "logs/postgres.log")
+            started = _await_server(folder, sockets, url, folder.parent / "logs/postgres.log", meanwhile)
             yield url
         finally:
             if watcher.try_lock(users):

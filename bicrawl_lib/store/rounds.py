@@ -3,12 +3,21 @@
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
+from typing import NamedTuple
 
-from bicrawl_lib.store.database import Database, Row, as_json
+from bicrawl_lib.store.database import Database, as_json
 
 NO_SITE = 0
 # How often each outcome befell each site, by (site id, outcome).
 Counts = Counter[tuple[int, str]]
+
+
+class Round(NamedTuple):
+    id: int
+    crawlers: int
+    closed: bool
+    seconds_left: float | None
+    seconds_since_seeding: float
 
 
 def begin(db: Database, crawlers: int, stop_at: datetime | None) -> int:
@@ -25,14 +34,15 @@ def begin(db: Database, crawlers: int, stop_at: datetime | None) -> int:
     )
 
 
-def get(db: Database, round_id: int) -> Row:
-    return db.rows(
+def get(db: Database, round_id: int) -> Round:
+    [row] = db.rows(
         """SELECT id, crawlers, closed_at IS NOT NULL AS closed,
                   extract(epoch FROM stop_at - now())::float AS seconds_left,
                   (SELECT extract(epoch FROM now() - seeded_at)::float FROM home) AS seconds_since_seeding
            FROM rounds WHERE id = %(id)s""",
         id=round_id,
-    )[0]
+    )
+    return Round(*row)
 
 
 def close(db: Database, round_id: int) -> None:

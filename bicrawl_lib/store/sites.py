@@ -17,6 +17,7 @@ _DUE = """
     AND CASE WHEN s.verdict = 'blacklisted'
         THEN EXISTS (SELECT FROM links l WHERE l.site_id = s.id AND l.seed AND l.due_at <= now())
         ELSE (SELECT min(due_at) FROM links l WHERE l.site_id = s.id) <= now() END"""
+_UNDIGESTED = "s.pending OR s.id IN (SELECT site_id FROM page_pairs WHERE alignment IS NOT NULL)"
 _IN_BUCKET = "mod(s.hash, %(crawlers)s) = %(bucket)s"
 
 
@@ -71,11 +72,17 @@ def busy_buckets(db: Database, crawlers: int, max_distance: int) -> list[int]:
     return db.column(
         f"""SELECT bucket FROM generate_series(0, %(crawlers)s - 1) bucket WHERE EXISTS (
                 SELECT FROM sites s WHERE mod(s.hash, %(crawlers)s) = bucket AND (
-                    s.pending OR s.id IN (SELECT site_id FROM page_pairs WHERE alignment IS NOT NULL) OR ({_DUE})))
+                    {_UNDIGESTED} OR ({_DUE})))
             ORDER BY 1""",
         crawlers=crawlers,
         max_distance=max_distance,
     )
+
+
+def parts_to_digest(db: Database, parts: int, among: Iterable[int]) -> list[int]:
+    """Which of these remainders of hash % parts have sites that wait for detecting or mining."""
+    sql = f"SELECT DISTINCT mod(hash, %(n)s) FROM sites s WHERE ({_UNDIGESTED}) AND mod(hash, %(n)s) = ANY(%(among)s)"
+    return db.column(sql, n=parts, among=list(among))
 
 
 def due(db: Database, crawlers: int, bucket: int, max_distance: int, limit: int) -> Sequence[Row]:

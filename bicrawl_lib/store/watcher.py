@@ -5,7 +5,9 @@ for that lock exclusively. It is run as a script and imports nothing of bicrawl,
 """
 
 import fcntl
+import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -45,13 +47,23 @@ def stop_orphan(data: Path) -> None:
                 time.sleep(POLL_SECONDS)
 
 
-def watch(folder: Path, command: list[str]) -> int:
+def create(data: Path, initdb: list[str]) -> bool:
+    """Make the data folder, whole or not at all."""
+    unfinished = data.with_name("data.new")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    failed = subprocess.call([*initdb, "-D", str(unfinished)], stdout=subprocess.DEVNULL)
+    return not failed and bool(unfinished.rename(data))
+
+
+def watch(folder: Path, initdb: list[str], command: list[str]) -> int:
     done = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: done.set())
     with (folder / WATCHER_LOCK).open("a") as mine, (folder / USERS_LOCK).open("a") as users:
         fcntl.flock(mine, fcntl.LOCK_EX)
         mine.truncate(0)
         print(os.getpid(), file=mine, flush=True)
+        if not (folder / "data").exists() and not create(folder / "data", initdb):
+            return 1
         if (folder / "data/postmaster.pid").exists():
             stop_orphan(folder / "data")
         server, started, quick_exits = subprocess.Popen(command), time.monotonic(), 0
@@ -67,4 +79,4 @@ def watch(folder: Path, command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(watch(Path(sys.argv[1]), sys.argv[2:]))
+    sys.exit(watch(Path(sys.argv[1]), *json.loads(sys.argv[2])))
