@@ -95,13 +95,9 @@ class _Site:
             images = ["logo"] * self.one_theme + [f"picture {number}"] * (right and self.chance.random() < 0.3)
             pages += [self._prose(blocks, images) for blocks in self._two_pages(case, right)]  # type: ignore[arg-type]
         languages = [self.pair.src, self.pair.tgt] * len(plans)
-        sketches = [
-            # Some sites give all their pages one title.
-            self.sketcher.sketch(
-                page, language, page.passages[0].text[:80] if self.one_theme and page.passages else "", None
-            )
-            for page, language in zip(pages, languages, strict=True)
-        ]
+        for page in pages if self.one_theme else ():
+            page.title = [passage.text[:80] for passage in page.passages[:1]]
+        sketches = [self.sketcher.sketch(page, language, None) for page, language in zip(pages, languages, strict=True)]
         is_src, left = [True, False] * len(plans), np.arange(0, len(pages), 2)
         vectors = Vectors([sketch.terms for sketch in sketches], is_src)
         texts = vectors.cosines(np.repeat(left, len(left)), np.tile(left + 1, len(left))).reshape(len(left), -1)

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from bicrawl_lib.mining.aligner import Text, prepare
 from bicrawl_lib.mining.cleaning import is_code
 from bicrawl_lib.mining.naming import hash64
-from bicrawl_lib.text.blocks import CODE, LINK, Block
+from bicrawl_lib.text.blocks import CODE, LINK, TITLE, Block
 from bicrawl_lib.text.declarations import is_dateline
 from bicrawl_lib.text.identify import OTHER, identifier
 from bicrawl_lib.text.languages import Pair
@@ -25,7 +25,7 @@ PROSE_IN_CODE_SHARE = 0.9
 RARE_SHARE = 0.12
 # Some sites set listings outside <pre>. One this long would swallow the sentences beside it.
 LONG_CODE = 80
-CACHED_BLOCKS = 60_000
+CACHED_BLOCKS = 30_000
 WORDING_LETTERS = 2000
 _NUMBERS = re.compile(r"\d+")
 
@@ -64,6 +64,9 @@ def learn_boilerplate(contents: Iterable[Content]) -> set[int]:
 class Prose:
     def __init__(self, content: Content, boilerplate: Collection[int], pair: Pair) -> None:
         self.images = content.images
+        headings = (text for text, kind in zip(content.texts, content.kinds, strict=True) if kind in (TITLE, "h1"))
+        # Some sites give every page one <title>, and put the real one in a heading.
+        self.title = [text for text in islice(headings, 2) if hash64(text) not in boilerplate]
         self._identifier = identifier(pair)
         blocks = [
             (

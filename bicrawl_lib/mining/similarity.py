@@ -82,11 +82,11 @@ class Sketcher:
             room -= self._scripts[language].length(passage.text)
         return texts
 
-    def sketch(self, prose: Prose, language: str, title: str, published: date | None) -> Sketch:
+    def sketch(self, prose: Prose, language: str, published: date | None) -> Sketch:
         texts = self._start(prose.body or prose.passages, language)
         marks = [*([str(published)] if published else []), *prose.images[:6], *symbols(texts)][:MOST_MARKS]
         hashes = {zlib.crc32(mark.encode(errors="replace")) >> 1 for mark in marks}
-        return Sketch(self._terms(texts, language), self._terms([title] if title else [], language), sorted(hashes))
+        return Sketch(self._terms(texts, language), self._terms(prose.title, language), sorted(hashes))
 
     def cosine(self, halves: Mapping[str, Sequence[Passage]]) -> float:
         """How alike the two languages of one page are. With no other pages to count in, all terms weigh the same."""

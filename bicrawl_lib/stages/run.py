@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, ThreadPoolE
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from typing import TypeVar
 
@@ -79,10 +79,15 @@ def _serve_parent() -> None:
     gc.set_threshold(300_000, 20, 100)
 
 
+@cache
+def _connection(url: str) -> Database:
+    """A worker's own, for as long as it lives: a new one starts with cold caches on the server."""
+    return Database(url)
+
+
 def _work(url: str, job: Callable[[Database], T]) -> T:
     try:
-        with Database(url) as db:
-            return job(db)
+        return job(_connection(url))
     except (*OUTAGES, UnreachableError) as error:
         raise _OutageError(cause_of(error)) from None
 

@@ -34,7 +34,6 @@ class StoredPage:
     twin_key: int
     text_hash: int
     size: int
-    title: str
     published: date | None
     unusable: str | None
     changed: bool
@@ -82,22 +81,28 @@ class SitePages:
                 for _, stored in pages.contents(self.db, [page.id for page in batch])
             )
             sites.update(self.db, self.site.id, boilerplate=sorted(self._boilerplate))
+        # Most sites have one language. Their pages get terms only when the other shows up.
+        ours = {self.pair.src, self.pair.tgt}
+        seen = {page.language for page in self.all.values()}
         for batch in _by_size(self.changed):
-            texts, terms = self.prose([page.id for page in batch]), []
+            texts = self.prose([page.id for page in batch])
             for page in batch:
                 self._identify(page, texts[page.id])
-                if page.language in (self.pair.src, self.pair.tgt):
-                    terms.append(
-                        (
-                            page.id,
-                            self.site.id,
-                            *self.sketcher.sketch(texts[page.id], page.language, page.title, page.published),
-                        )
-                    )
+                seen.add(page.language)
             columns = ("id", "language", "script", "length", "body_hash", "wording", "mixed")
             with self.db.begin():
                 pages.update(self.db, [{name: getattr(page, name) for name in columns} for page in batch])
-                pages.save_terms(self.db, terms)
+                self._sketch([page for page in batch if page.language in ours] if seen >= ours else [], batch, texts)
+        if seen >= ours:
+            for batch in _by_size([self.all[i] for i in pages.without_terms(self.db, self.site.id, list(ours))]):
+                self._sketch(batch, batch, self.prose([page.id for page in batch]))
+
+    def _sketch(self, wanted: Sequence[StoredPage], outdated: Sequence[StoredPage], texts: dict[int, Prose]) -> None:
+        rows = [
+            (page.id, self.site.id, *self.sketcher.sketch(texts[page.id], str(page.language), page.published))
+            for page in wanted
+        ]
+        pages.replace_terms(self.db, [page.id for page in outdated], rows)
 
     def _identify(self, page: StoredPage, prose: Prose) -> None:
         page.language = None if page.unusable else prose.language(self.scope.naming.read(page.url).language)

@@ -104,11 +104,14 @@ class Database:
             while batch := cursor.fetchmany(size):
                 yield batch
 
-    def replace(self, table: str, types: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """Write whole rows by COPY, over those with the same id. The id is the first column."""
+    def replace(
+        self, table: str, types: Sequence[str], rows: Iterable[Sequence[object]], ids: Sequence[int] = ()
+    ) -> None:
+        """Write whole rows by COPY, in place of those with the same id or one of `ids`. The id is the first column."""
         latest = {row[0]: row for row in rows}
+        if latest or ids:
+            self.execute(f"DELETE FROM {table} WHERE id = ANY(%(ids)s::bigint[])", ids=list({*latest, *ids}))
         if latest:
-            self.execute(f"DELETE FROM {table} WHERE id = ANY(%(ids)s::bigint[])", ids=list(latest))
             with self.driver.cursor().copy(f"COPY {table} FROM STDIN (FORMAT binary)".encode()) as copy:
                 copy.set_types(types)
                 for row in latest.values():

@@ -101,7 +101,7 @@ def look_again(db: Database, site_id: int, rejection: str) -> int:
 
 def of_site(db: Database, site_id: int) -> Sequence[Row]:
     return db.rows(
-        """SELECT id, url, twin_key, text_hash, size, CASE WHEN changed THEN title ELSE '' END, published, unusable,
+        """SELECT id, url, twin_key, text_hash, size, published, unusable,
                   changed, vanished, language, script, length, body_hash, wording, mixed
            FROM pages WHERE site_id = %(site)s ORDER BY id""",
         site=site_id,
@@ -118,8 +118,15 @@ def update(db: Database, rows: Sequence[dict[str, object]]) -> None:
         db.execute(sql, rows=as_json(rows))
 
 
-def save_terms(db: Database, rows: Sequence[tuple[int, int, bytes, bytes, list[int]]]) -> None:
-    db.replace("page_terms", ("bigint", "integer", "bytea", "bytea", "integer[]"), rows)
+def replace_terms(db: Database, ids: Sequence[int], rows: Sequence[tuple[int, int, bytes, bytes, list[int]]]) -> None:
+    """Make `rows` the only terms of these pages."""
+    db.replace("page_terms", ("bigint", "integer", "bytea", "bytea", "integer[]"), rows, ids)
+
+
+def without_terms(db: Database, site_id: int, languages: Sequence[str]) -> list[int]:
+    sql = """SELECT id FROM pages WHERE site_id = %(site)s AND language = ANY(%(languages)s)
+             EXCEPT SELECT id FROM page_terms WHERE site_id = %(site)s ORDER BY 1"""
+    return db.column(sql, site=site_id, languages=languages)
 
 
 def terms(db: Database, site_id: int) -> list[tuple[Any, ...]]:
