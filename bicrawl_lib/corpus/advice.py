@@ -27,7 +27,7 @@ _ADVICE = {
     "HTTP 429": "The site wants fewer requests. Raise --delay.",
     "host asked for a pause": "bicrawl waits as long as it was asked to. If that recurs, raise --delay.",
     "third language": "Its folder has given only a third language. To fetch it now, give it as a seed.",
-    "barren folder": "Its folder has given no page pair, and gets a few pages a night. A seed is fetched at once.",
+    "barren folder": "Its folder gives no new page pairs, and gets a few pages a night. A seed is fetched at once.",
     "no new pairs": "Its site has stopped giving pairs, and gets a few pages a night. A seed is fetched at once.",
     "scanned": "bicrawl does no OCR. Recognise its text with another tool, then use `bicrawl align`.",
     "garbled": "Its encoding or font is broken. If you have a sound copy, use `bicrawl align`.",

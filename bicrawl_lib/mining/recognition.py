@@ -21,6 +21,8 @@ WEIGHTS = DATA / "pages.json"
 # Less than a short sentence is a translated heading or label, which doesn't make a pair.
 FEWEST_LETTERS = 30
 CONFIDENT = 0.7
+# A long page that is half translated has some pairs by chance. In a bilingual one, most of a language is paired.
+ONE_PAGE_SHARE = 0.5
 # About thirty sentences, and the log odds on them below which the rest is not worth aligning.
 OPENING_BYTES = 3000
 HOPELESS_ODDS = -1.0
@@ -162,7 +164,7 @@ def _judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
         reason = None
         if features["letters"] < FEWEST_LETTERS:
             reason = "no more than a heading is translated" if trial.copied > 0.5 or alignment else "no text aligns"
-        elif odds < 0:
+        elif odds < 0 or (trial.case == "one page" and features["aligned, of the more covered"] < ONE_PAGE_SHARE):
             reason = f"too little of the text aligns ({features['aligned, of the more covered']:.0%})"
         judgements.append(Judgement(1 / (1 + math.exp(-odds)), odds, reason, alignment))
     return judgements

@@ -10,10 +10,12 @@ from bicrawl_lib.stages.frontier import (
     BARREN_FOLDER_PAGES,
     DRY_TRICKLE,
     MOST_DRY_PAGES,
+    SPARE_FOLDER_PAGES,
     Frontier,
-    daily_pages,
     is_barren,
     is_foreign,
+    is_matched,
+    is_spare,
 )
 from bicrawl_lib.stages.revisits import LONGEST_RETRY, NIGHTLY
 from bicrawl_lib.store import links, pages, rounds, sites
@@ -39,14 +41,13 @@ def seconds(settings: Settings, round_: Round) -> tuple[float, float]:
 
 
 def _put_off_unpromising(db: Database, site: Row, folders: Sequence[Row], rare: str) -> rounds.Counts:
-    barren, daily = [folder for folder in folders if is_barren(folder)], daily_pages(folders)
     foreign = [folder.folder for folder in folders if is_foreign(folder)]
-    spent = [folder.folder for folder in barren if folder.recent >= BARREN_FOLDER_PAGES]
-    spare = [folder.folder for folder in barren if folder.recent >= daily and not folder.rare]
+    spent = [folder.folder for folder in folders if is_barren(folder) and folder.recent >= BARREN_FOLDER_PAGES]
+    spare = [folder.folder for folder in folders if is_spare(folder) and folder.recent >= SPARE_FOLDER_PAGES]
     put_off = partial(links.put_off_folders, db, site.id)
     counts: rounds.Counts = Counter()
     counts[site.id, "third language"] = put_off(LONGEST_RETRY, "third language", foreign, Priority.FOREIGN)
-    for chosen, spared in ((spent, ""), (spare, rare)):
+    for chosen, spared in ((spent, ""), (spare if is_matched(folders) else [], rare)):
         counts[site.id, "barren folder"] += put_off(NIGHTLY, "barren folder", chosen, Priority.PROMISING, spared)
     if site.dry_pages >= MOST_DRY_PAGES:
         counts[site.id, "no new pairs"] = links.put_off_site(db, site.id, NIGHTLY, "no new pairs", only_new=True)

@@ -15,8 +15,6 @@ from bicrawl_lib.stages.site_pages import SitePages, StoredPage
 from bicrawl_lib.store import pages, references
 from bicrawl_lib.web.urls import identity
 
-# Evidence by which the site itself names a page's translation.
-NAMING = frozenset(("hreflang", "language switch", "sitemap", "URL", "URL pattern", "template"))
 # More pages of one language than this under one name are versions that we can't tell apart; the first are tried.
 MOST_NAMESAKES = 4
 RULE_SAMPLE = 500

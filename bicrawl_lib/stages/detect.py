@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 # One page may only show off a widget. A site is flagged when this share of its pages carries the mark.
 MACHINE_SHARE = 0.1
 # Guessed URLs that a round may add for one site. Each may cost it a 404.
-MOST_GUESSES = 50
+MOST_GUESSES = 1000
 
 
 def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None:

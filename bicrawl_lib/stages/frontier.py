@@ -15,9 +15,9 @@ BARREN_FOLDER_PAGES = 200
 # A folder that has given pairs grows by this many pages in a round, or to three times its size.
 FOLDER_STEP = 1000
 VARIED_SHARE = 0.1
-# Where nearly all pages in the rarer language have their twin, nothing awaits more pages in the other.
+# The same for a spare folder: enough to notice when it starts to matter.
 SPARE_FOLDER_PAGES = 10
-LONELY_SHARE = 0.1
+LONELY_SHARE = 0.15
 FEWEST_TO_TELL = 10
 # Pages that are fetched to see whether a section marked as a third language really is in one.
 FOREIGN_SAMPLE = 3
@@ -37,10 +37,15 @@ def is_barren(folder: Row) -> bool:
     return bool(not folder.paired or (folder.pages >= FOLDER_STEP and folder.wordings < VARIED_SHARE * folder.pages))
 
 
-def daily_pages(folders: Sequence[Row]) -> int:
-    """How many new pages a day a folder gets that has shown no page pair, and nothing in the rarer language."""
+def is_matched(folders: Sequence[Row]) -> bool:
+    """Whether nearly all the site's pages in the rarer language have their twin."""
     rare, lonely = sum(folder.rare for folder in folders), sum(folder.lonely for folder in folders)
-    return SPARE_FOLDER_PAGES if rare >= FEWEST_TO_TELL and lonely <= LONELY_SHARE * rare else BARREN_FOLDER_PAGES
+    return bool(rare >= FEWEST_TO_TELL and lonely <= LONELY_SHARE * rare)
+
+
+def is_spare(folder: Row | None) -> bool:
+    """On a matched site, nothing awaits such a folder's pages except those that are named as twins."""
+    return folder is None or not (folder.rare or folder.paired_by_text)
 
 
 class Frontier:
@@ -59,7 +64,7 @@ class Frontier:
         self._new_left = max(MOST_DRY_PAGES - site.dry_pages, DRY_TRICKLE)
         if not site.dry_pages:
             self._new_left += sum(folder.paired for folder in folders)
-        self._daily_pages = daily_pages(folders)
+        self._matched = is_matched(folders)
         self._taken: Counter[int] = Counter()
         self._waiting: dict[int, Link] = {}
         self._done: set[int] = set()
@@ -115,13 +120,15 @@ class Frontier:
             return False
         if link.state != "new" or link.priority == Priority.URGENT:
             return True
+        taken = self._taken[link.folder]
+        pages, recent = (folder.pages, folder.recent) if folder else (0, 0)
+        if self._matched and link.language not in (self._rare, OTHER) and is_spare(folder):
+            return bool(taken + recent < SPARE_FOLDER_PAGES)
         if folder and not is_barren(folder):
-            return bool(self._taken[link.folder] < max(FOLDER_STEP, 2 * folder.pages))
-        if link.language == OTHER and self._taken[link.folder] >= FOREIGN_SAMPLE * (folder.pages if folder else 1):
+            return bool(taken < max(FOLDER_STEP, 2 * pages))
+        if link.language == OTHER and taken >= FOREIGN_SAMPLE * max(pages, 1):
             return False  # the sample grows round by round, until the detector finds the third language in it
-        promising = link.language == self._rare or (folder and folder.rare)
-        limit = BARREN_FOLDER_PAGES if promising else self._daily_pages
-        return bool(self._taken[link.folder] + (folder.recent if folder else 0) < limit)
+        return bool(taken + recent < BARREN_FOLDER_PAGES)
 
     def has_taken(self, link: Link) -> bool:
         return link.id in self._done

@@ -14,7 +14,7 @@ from bicrawl_lib.text.words import words
 CONFIDENT = 0.8
 # Fewer pairs teach only noise. More cost time, and the next round brings as many again.
 FEWEST_PAIRS = 100
-MOST_PAIRS = 5000
+MOST_PAIRS = 4000
 
 
 @lru_cache(1)

@@ -8,17 +8,17 @@ from bicrawl_lib.mining import recognition
 from bicrawl_lib.mining.content import Prose
 from bicrawl_lib.mining.recognition import Trial
 from bicrawl_lib.stages.batches import batches
-from bicrawl_lib.stages.candidates import NAMING, Candidate, Candidates, Evidence, Ids
+from bicrawl_lib.stages.candidates import Candidate, Candidates, Evidence, Ids
 from bicrawl_lib.stages.site_pages import BYTES_AT_ONCE, SitePages
 from bicrawl_lib.store import links, page_pairs, pages, references
 from bicrawl_lib.store.database import pack
-from bicrawl_lib.store.page_pairs import PagePair
+from bicrawl_lib.store.page_pairs import NAMING, PagePair
 from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.web.urls import identity
 
 ONE_PAGE = "both languages on one page"
 # A pair that the site names beats any that only its text suggests, and a well-named page beats a copy of it.
-NAMED_BONUS = 100
+BONUS = {"named": 200, "one page": 100, "unnamed": 0}
 FIT_BONUS = 5
 # A challenger must be clearly better, or two rivals could take turns for ever.
 MARGIN = 0.2
@@ -85,7 +85,7 @@ class Pairing:
         return sorted(page_id for page_id in self.fresh if not self.held[page_id])
 
     def _settled(self, page_id: int) -> bool:
-        return any(self._standing(pair) > NAMED_BONUS / 2 for pair in self.held[page_id])
+        return any(self._standing(pair) > BONUS["one page"] / 2 for pair in self.held[page_id])
 
     def _try_patterns(self) -> list[tuple[int, str]]:
         unsettled = {page_id for page_id in self.fresh if not self._settled(page_id)}
@@ -114,7 +114,7 @@ class Pairing:
                     self._miss(c.src_id, c.tgt_id, found.strength, found.reason)
                     continue
                 fit = sum(self.candidates.fit(self.site.all[page_id]) > 0 for page_id in (c.src_id, c.tgt_id))
-                strength = found.strength + FIT_BONUS * fit + NAMED_BONUS * (trial.case != "unnamed")
+                strength = found.strength + FIT_BONUS * fit + BONUS[trial.case]
                 size, alignment = len(found.alignment), pack(found.alignment)
                 accepted.append(PagePair(c.src_id, c.tgt_id, found.score, strength, c.evidence, size, alignment))
         rare = identifier(self.site.pair).rare.language
@@ -181,7 +181,8 @@ class Pairing:
         for part in batches(rows, ROWS_AT_ONCE):
             pages.update(self.db, part)
         lonely = self._lonely()
-        links.hurry_twins(self.db, self.site_id, [self.site.all[page_id].twin_key for page_id in lonely])
+        alone = [*lonely, *(src for src, tgt in self.pairs if src == tgt and src in self.fresh)]
+        links.hurry_twins(self.db, self.site_id, [self.site.all[page_id].twin_key for page_id in alone])
         new = [ids for ids in self.pairs if ids not in self.before]
         self.counts.update("pages in both languages" if src == tgt else "page pairs" for src, tgt in new)
         self.counts["unpaired pages"] += len(lonely)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from bicrawl_lib.store.database import Database, Row, as_json, pack
 
+# Evidence by which the site itself names a page's translation.
+NAMING = frozenset(("hreflang", "language switch", "sitemap", "URL", "URL pattern", "template"))
+
 
 @dataclass(slots=True)
 class PagePair:

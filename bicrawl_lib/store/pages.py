@@ -9,6 +9,7 @@ import orjson
 import zstandard
 
 from bicrawl_lib.store.database import Database, Row, as_json, pack, unpack
+from bicrawl_lib.store.page_pairs import NAMING
 
 
 @dataclass(slots=True)
@@ -159,17 +160,20 @@ def folders(db: Database, site_ids: Collection[int], rare_language: str) -> Sequ
     """For each folder, its `pages` counted in several ways. A `lonely` one is in the rarer language, and unpaired."""
     return db.rows(
         """SELECT p.site_id, folder, count(*) AS pages, count(paired.id) AS paired,
+                  count(*) FILTER (WHERE by_text) AS paired_by_text,
                   count(DISTINCT wording) AS wordings,
                   count(*) FILTER (WHERE found_at > now() - interval '20 hours') AS recent,
                   count(*) FILTER (WHERE language = 'other') AS foreign,
                   count(*) FILTER (WHERE language = %(rare)s) AS rare,
                   count(*) FILTER (WHERE language = %(rare)s AND paired.id IS NULL) AS lonely
            FROM pages p LEFT JOIN (
-               SELECT DISTINCT unnest(ARRAY[src_id, tgt_id]) AS id FROM page_pairs
-               WHERE site_id = ANY(%(sites)s) AND NOT retired) paired USING (id)
+               SELECT page AS id, bool_or(NOT evidence && %(naming)s) AS by_text
+               FROM page_pairs, unnest(ARRAY[src_id, tgt_id]) page
+               WHERE site_id = ANY(%(sites)s) AND NOT retired GROUP BY 1) paired USING (id)
            WHERE p.site_id = ANY(%(sites)s) GROUP BY 1, 2""",
         sites=list(site_ids),
         rare=rare_language,
+        naming=list(NAMING),
     )
 
 
