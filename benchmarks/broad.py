@@ -49,7 +49,7 @@ def _report(name: str, seconds: float, log: Log) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hosts", type=int, default=2000)
-    parser.add_argument("--pages", type=int, default=15, help="on each host")
+    parser.add_argument("--pages", type=int, default=10, help="on each host")
     options = parser.parse_args()
     web = partial(_page, options.pages)
     results = {}

@@ -197,6 +197,8 @@ CREATE TABLE sentence_sources (
     position     integer NOT NULL,
     score        real NOT NULL,
     retired      boolean NOT NULL DEFAULT false,
+    added_at     timestamptz NOT NULL DEFAULT now(),
+    changed_at   timestamptz,
     src          text,  -- only where this page spells it differently from sentence_pairs
     tgt          text,
     PRIMARY KEY (pair_id, page_pair_id)
@@ -221,6 +223,64 @@ CREATE TABLE stage_counts (
     PRIMARY KEY (round_id, site_id, stage, outcome)
 );
 CREATE INDEX ON stage_counts (site_id, round_id);
+
+CREATE TABLE reviews (
+    pair_id     bigint PRIMARY KEY,
+    correct     boolean NOT NULL,
+    reviewer    text NOT NULL,
+    reviewed_at timestamptz NOT NULL DEFAULT now()
+);
+COMMENT ON TABLE reviews IS 'Pairs of a random sample that a person marked right or wrong. Wrong ones are not exported.';
+
+CREATE TABLE forgotten_pairs (
+    id           bigint PRIMARY KEY,
+    forgotten_at timestamptz NOT NULL DEFAULT now()
+);
+COMMENT ON TABLE forgotten_pairs IS 'Ids of the pairs that `bicrawl forget` deleted, for `export --since`.';
+
+CREATE TABLE splits (
+    id    bigint PRIMARY KEY,  -- the site's or the page's
+    unit  text NOT NULL CHECK (unit IN ('site', 'page')),
+    split text NOT NULL CHECK (split IN ('train', 'dev', 'test'))
+);
+COMMENT ON TABLE splits IS 'Where `export --split` put each site or page. Empty it to split afresh.';
+
+-- `export --since` has to see every change to a source, whichever statement makes it.
+CREATE FUNCTION note_source_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.changed_at = now();
+    RETURN NEW;
+END $$;
+CREATE TRIGGER changed BEFORE UPDATE OF score, retired, src, tgt ON sentence_sources
+    FOR EACH ROW EXECUTE FUNCTION note_source_change();
+
+CREATE FUNCTION note_site_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE sentence_sources SET changed_at = now()
+    WHERE page_pair_id IN (SELECT id FROM page_pairs WHERE site_id = NEW.id) AND NOT retired;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER changed AFTER UPDATE OF machine_translated ON sites FOR EACH ROW
+    WHEN ((OLD.machine_translated IS NULL) <> (NEW.machine_translated IS NULL)) EXECUTE FUNCTION note_site_change();
+
+-- What Airflow's tasks need from the home, and leave for its UI, since a worker shares no disk with it.
+-- One row, written by `bicrawl up`. It never holds the URL of the database or of the proxy.
+CREATE TABLE deployment (
+    only_row      boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    settings      json NOT NULL,     -- as they stand after flags and variables
+    uses_proxy    boolean NOT NULL,
+    version       text NOT NULL,     -- bicrawl's
+    secret_check  text NOT NULL,     -- a hash by which a worker tells that it was given the right secret
+    file_names    text[] NOT NULL,   -- the word list and the extra CA files, as the settings name them
+    file_contents bytea[] NOT NULL
+);
+
+CREATE TABLE task_logs (
+    path       text PRIMARY KEY,
+    written_at timestamptz NOT NULL DEFAULT now(),
+    text       text NOT NULL
+);
+CREATE INDEX ON task_logs (written_at);
 
 -- These columns arrive compressed; PostgreSQL need not try again.
 ALTER TABLE page_bodies ALTER raw SET STORAGE EXTERNAL, ALTER content SET STORAGE EXTERNAL;

@@ -1,45 +1,4 @@
--- The views that users and reports query, and what exports and reviews keep. docs/reports.md describes them.
-
-CREATE TABLE reviews (
-    pair_id     bigint PRIMARY KEY,
-    correct     boolean NOT NULL,
-    reviewer    text NOT NULL,
-    reviewed_at timestamptz NOT NULL DEFAULT now()
-);
-COMMENT ON TABLE reviews IS 'Pairs of a random sample that a person marked right or wrong. Wrong ones are not exported.';
-
-CREATE TABLE forgotten_pairs (
-    id           bigint PRIMARY KEY,
-    forgotten_at timestamptz NOT NULL DEFAULT now()
-);
-COMMENT ON TABLE forgotten_pairs IS 'Ids of the pairs that `bicrawl forget` deleted, for `export --since`.';
-
-CREATE TABLE splits (
-    id    bigint PRIMARY KEY,  -- the site's or the page's
-    unit  text NOT NULL CHECK (unit IN ('site', 'page')),
-    split text NOT NULL CHECK (split IN ('train', 'dev', 'test'))
-);
-COMMENT ON TABLE splits IS 'Where `export --split` put each site or page. Empty it to split afresh.';
-
--- `export --since` has to see every change to a source, whichever statement makes it.
-ALTER TABLE sentence_sources ADD added_at timestamptz NOT NULL DEFAULT now(), ADD changed_at timestamptz;
-
-CREATE FUNCTION note_source_change() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    NEW.changed_at = now();
-    RETURN NEW;
-END $$;
-CREATE TRIGGER changed BEFORE UPDATE OF score, retired, src, tgt ON sentence_sources
-    FOR EACH ROW EXECUTE FUNCTION note_source_change();
-
-CREATE FUNCTION note_site_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    UPDATE sentence_sources SET changed_at = now()
-    WHERE page_pair_id IN (SELECT id FROM page_pairs WHERE site_id = NEW.id) AND NOT retired;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER changed AFTER UPDATE OF machine_translated ON sites FOR EACH ROW
-    WHEN ((OLD.machine_translated IS NULL) <> (NEW.machine_translated IS NULL)) EXECUTE FUNCTION note_site_change();
+-- The views that users and reports query. docs/reports.md describes them.
 
 CREATE VIEW pair_sources AS
 SELECT s.pair_id AS id, coalesce(s.src, p.src) AS src, coalesce(s.tgt, p.tgt) AS tgt, s.score,
