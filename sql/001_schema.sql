@@ -31,7 +31,7 @@ CREATE TABLE sites (
     evidence           text NOT NULL DEFAULT '',
     probed             integer NOT NULL DEFAULT 0,      -- requests spent on the current probe
     probe_limit        integer DEFAULT 50,              -- NULL once it has passed, or a person said so
-    dry_pages          integer NOT NULL DEFAULT 0,      -- new pages since the last new sentence pair
+    dry_pages          integer NOT NULL DEFAULT 0,      -- new pages since the last new page pair
     down               boolean NOT NULL DEFAULT false,  -- it gave no answer when it was last crawled
     crawled_at         timestamptz,
     pending            boolean NOT NULL DEFAULT false,  -- waits for the detector

@@ -22,7 +22,7 @@ FEWEST_TO_TELL = 10
 # Pages that are fetched to see whether a section marked as a third language really is in one.
 FOREIGN_SAMPLE = 3
 FOREIGN_SHARE = 0.1
-# A site that gives this many new pages without one new sentence pair is a trap, or mined out. It gets a trickle.
+# A site that gives this many new pages without one new page pair is a trap, or mined out. It gets a trickle.
 MOST_DRY_PAGES = 3000
 DRY_TRICKLE = 200
 
@@ -60,7 +60,7 @@ class Frontier:
         self._rare = rare_language
         self._room = room
         self._folders = {folder.folder: folder for folder in folders}
-        # A large site may go further without a new pair, so that its rounds grow with it.
+        # A large site may go further without a new page pair, so that its rounds grow with it.
         self._new_left = max(MOST_DRY_PAGES - site.dry_pages, DRY_TRICKLE)
         if not site.dry_pages:
             self._new_left += sum(folder.paired for folder in folders)

@@ -5,7 +5,7 @@ from collections import Counter
 from bicrawl_lib.mining import cleaning
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.stages.batches import batches
-from bicrawl_lib.store import page_pairs, rounds, sentence_pairs, sites
+from bicrawl_lib.store import page_pairs, rounds, sentence_pairs
 from bicrawl_lib.store.database import Database, unpack
 from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.store.sentence_pairs import Sighting
@@ -39,7 +39,5 @@ def mine(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
             changes = sentence_pairs.replace_sources(db, round_.id, ids, seen.values())
             for site_id in sorted(site_id for site_id, outcome in counts if outcome == KEPT):
                 counts[site_id, "duplicate"] = counts.pop((site_id, KEPT)) - changes[site_id, "added"]
-                if changes[site_id, "added"]:
-                    sites.update(db, site_id, dry_pages=0)
             page_pairs.mark_mined(db, outcomes)
             rounds.count(db, round_.id, "mine", counts + changes)

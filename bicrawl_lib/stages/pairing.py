@@ -10,7 +10,7 @@ from bicrawl_lib.mining.recognition import Trial
 from bicrawl_lib.stages.batches import batches
 from bicrawl_lib.stages.candidates import Candidate, Candidates, Evidence, Ids
 from bicrawl_lib.stages.site_pages import BYTES_AT_ONCE, SitePages
-from bicrawl_lib.store import links, page_pairs, pages, references
+from bicrawl_lib.store import links, page_pairs, pages, references, sites
 from bicrawl_lib.store.database import pack
 from bicrawl_lib.store.page_pairs import NAMING, PagePair
 from bicrawl_lib.text.identify import identifier
@@ -184,6 +184,9 @@ class Pairing:
         alone = [*lonely, *(src for src, tgt in self.pairs if src == tgt and src in self.fresh)]
         links.hurry_twins(self.db, self.site_id, [self.site.all[page_id].twin_key for page_id in alone])
         new = [ids for ids in self.pairs if ids not in self.before]
+        known = {self.site.all[src].wording for src, _ in self.before}
+        if any(self.site.all[src].wording not in known for src, _ in new):
+            sites.update(self.db, self.site_id, dry_pages=0)
         self.counts.update("pages in both languages" if src == tgt else "page pairs" for src, tgt in new)
         self.counts["unpaired pages"] += len(lonely)
         return bool(waiting)
