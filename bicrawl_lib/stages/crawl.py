@@ -82,7 +82,7 @@ class _Crawler:
         while (wait := self.schedule.wait() if self.under_way < self.settings.threads else None) == 0:
             self._start(self.schedule.pop())
         idle = not self.under_way and wait is None
-        if idle and not self.harvest.batch.sites_with_links:
+        if idle and not self.harvest.discovery.found.sites:
             return False
         if idle or self.harvest.full or time.time() - self.committed_at > COMMIT_SECONDS:
             self._commit()
@@ -106,7 +106,7 @@ class _Crawler:
         """Send the host's next request, if it has one and it may be sent now."""
         site = host.site
         # A probe has few requests, so each is chosen in the light of the last page's links.
-        unsaved = site.id in self.harvest.batch.sites_with_links and site.budget > 0
+        unsaved = site.id in self.harvest.discovery.found.sites and site.budget > 0
         if unsaved and (site.probing or site.peek(host.name) is None):
             self._commit()
         host.active = False
@@ -154,10 +154,10 @@ class _Crawler:
         if origin.robots_failure is None and host.site.site.verdict != "blacklisted":
             declared = [url for url in (clean(text, link.url) for text in origin.robots.sitemaps) if url]
             for url in declared:
-                self.harvest.add_sitemap_link(host.site, url, link)
+                self.harvest.discovery.add_sitemap_link(host.site, url, link)
             guess = f"{origin.name}/sitemap.xml"
             if first and not declared and origin.robots.allows(guess):
-                self.harvest.add_sitemap_link(host.site, guess, None)
+                self.harvest.discovery.add_sitemap_link(host.site, guess, None)
 
     def _note_answer(self, site: Frontier, link: Link, answer: Response | Failure) -> bool:
         """Returns whether the server itself is in order."""
@@ -211,8 +211,7 @@ class _Crawler:
         self._put_off(host, revisits.FIRST_RETRY, reason, retry=True)
 
     def _commit(self) -> None:
-        batch = self.harvest.batch
-        if batch.activity or batch.links or self.origins:
+        if self.harvest.batch.activity or self.harvest.discovery.found.sites or self.origins:
             with self.db.begin():
                 became_due = self.harvest.commit()
                 hosts.save(self.db, [_host_row(*entry) for entry in self.origins.values()])
@@ -227,7 +226,6 @@ class _Crawler:
                 if self.new_links[link.site_id] > MOST_NEW_LINKS:
                     self.sites[link.site_id].budget = 0
                 self.push(link)
-        batch.sites_with_links.clear()
         self.committed_at = time.time()
 
 

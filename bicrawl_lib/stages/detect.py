@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 
 # One page may only show off a widget. A site is flagged when this share of its pages carries the mark.
 MACHINE_SHARE = 0.1
-# Guessed URLs that a round may add for one site. Each may cost it a 404.
-MOST_GUESSES = 1000
+# URLs that nothing links to, which a round may try on one site unless a template names them. Each may cost it a 404.
+MOST_GUESSES = 20
 
 
 def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
@@ -55,12 +55,12 @@ def _pair(stored: SitePages, round_: Round) -> None:
     guesses = [(page_id, scope.target(url)) for page_id, url in pairing.run() if stored.all[page_id].language != "en"]
     twins = [
         link
-        for page_id, target in guesses[:MOST_GUESSES]
+        for page_id, target in guesses
         if target.site == site.name and not target.refusal and site.distance != sites.NOT_CRAWLED
         for link in scope.links(target, site.id, Priority.URGENT, page_id)
     ]
     with db.begin():
-        links.add(db, twins)
+        links.add(db, twins if scope.template(site.name).translation else twins[:MOST_GUESSES])
         links.hurry(db, [link.id for link in twins])
         pending = pairing.save()
         rounds.count(db, round_.id, "detect", Counter({(site.id, name): n for name, n in pairing.counts.items()}))

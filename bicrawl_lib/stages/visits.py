@@ -131,7 +131,7 @@ class Recorder:
     def _sitemap(self, site: Frontier, link: Link, response: Response) -> None:
         sitemap = parse_sitemap(response.body, link.url)
         if sitemap.entries or sitemap.sitemaps or response.format != "html":
-            self.harvest.add_sitemap(site, link, sitemap)
+            self.harvest.discovery.add_sitemap(site, link, sitemap)
             self.harvest.count(site.id, "sitemap")
             return self._fetched(link, response, listing=True)
         if link.found_on is None:
@@ -170,9 +170,9 @@ class Recorder:
         if link.sitemap and link.found_on is None and "sitemap" not in url.lower():
             self.harvest.batch.activity[site.id]["catch_all"] = 0  # the page that it leads to is a page
         elif link.sitemap:
-            self.harvest.add_sitemap_link(site, url, link)
+            self.harvest.discovery.add_sitemap_link(site, url, link)
         elif target.site == site.name:
-            self.harvest.add_link(site, target, Priority.URGENT, link, link.language)
+            self.harvest.discovery.add_link(site, target, Priority.URGENT, link, link.language)
             if link.seed and not target.refusal:
                 self.harvest.batch.moved_seeds.append((url, link))
         elif link.seed and not target.refusal and site.site.found_on is None:
