@@ -225,3 +225,13 @@ def test_a_site_that_the_detector_fails_on_does_not_stop_the_others(home, web, m
     monkeypatch.setattr(SitePages, "describe", lambda self: describe(self) if self.site.name == "two.test" else [][0])
     home.configure(crawlers=1).run(english_site(web), bilingual_site(web))
     assert home.pairs == pairs(*range(4)) and home.counted("detect", "unreadable site") == 1
+
+
+def test_an_archive_that_leads_to_pairs_is_followed_to_its_end(home, web, monkeypatch):
+    for module in (frontier, budgets):
+        monkeypatch.setattr(module, "BARREN_FOLDER_PAGES", 10)
+    for n in range(40):
+        articles = mirrored(FRONT[:-1], [n])
+        add_site(web, FRONT, articles)
+        web.add(f"{FRONT}archive/{n}", page([str(n)], dict.fromkeys(articles, "»") | {str(n + 1): "»"}))
+    assert home.run(FRONT + "archive/0").pairs == pairs(*range(40))

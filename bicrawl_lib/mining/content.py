@@ -19,6 +19,8 @@ from bicrawl_lib.text.languages import Pair
 # A block is boilerplate when this many pages have it, and this share of them. Each language has its own footer.
 BOILERPLATE_PAGES = 4
 BOILERPLATE_SHARE = 0.1
+# It is looked for this far from a page's start and end.
+EDGE_BLOCKS = 500
 # Preformatted text is code, unless a page has little else.
 PROSE_IN_CODE_SHARE = 0.9
 # A page counts as the rarer language's from this share on, since translators leave passages untranslated.
@@ -56,7 +58,7 @@ class Passage(NamedTuple):
 
 def learn_boilerplate(contents: Iterable[Content]) -> set[int]:
     """Hashes of the menus, footers and notices that a sample of a site's pages shows."""
-    pages = {frozenset(hash64(t) for t, kind in zip(c.texts, c.kinds, strict=True) if kind != CODE) for c in contents}
+    pages = {frozenset(map(hash64, (*c.texts[:EDGE_BLOCKS], *c.texts[-EDGE_BLOCKS:]))) for c in contents}
     enough = max(BOILERPLATE_PAGES, BOILERPLATE_SHARE * len(pages))
     return {block for block, count in Counter(chain.from_iterable(pages)).items() if count >= enough}
 

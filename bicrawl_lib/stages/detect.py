@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 # One page may only show off a widget. A site is flagged when this share of its pages carries the mark.
 MACHINE_SHARE = 0.1
 # URLs that nothing links to, which a round may try on one site unless a template names them. Each may cost it a 404.
-MOST_GUESSES = 20
+GUESSES = 20
+GUESS_SHARE = 0.15  # of its page pairs, on top
 
 
 def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
@@ -59,8 +60,9 @@ def _pair(stored: SitePages, round_: Round) -> None:
         if target.site == site.name and not target.refusal and site.distance != sites.NOT_CRAWLED
         for link in scope.links(target, site.id, Priority.URGENT, page_id)
     ]
+    most = None if scope.template(site.name).translation else GUESSES + int(GUESS_SHARE * len(pairing.pairs))
     with db.begin():
-        links.add(db, twins if scope.template(site.name).translation else twins[:MOST_GUESSES])
+        links.add(db, twins[:most])
         links.hurry(db, [link.id for link in twins])
         pending = pairing.save()
         rounds.count(db, round_.id, "detect", Counter({(site.id, name): n for name, n in pairing.counts.items()}))

@@ -15,6 +15,7 @@ BARREN_FOLDER_PAGES = 200
 # A folder that has given pairs grows by this many pages in a round, or to three times its size.
 FOLDER_STEP = 1000
 VARIED_SHARE = 0.1
+LEADING_SHARE = 0.25
 # The same for a spare folder: enough to notice when it starts to matter.
 SPARE_FOLDER_PAGES = 10
 LONELY_SHARE = 0.15
@@ -32,9 +33,16 @@ def is_foreign(folder: Row) -> bool:
     return bool(not folder.paired and folder.pages >= FOREIGN_SAMPLE and folder.foreign >= FOREIGN_SHARE * folder.pages)
 
 
+def _is_archive(folder: Row) -> bool:
+    """Its pages need not pair up themselves: they list those that do."""
+    return bool(folder.leading >= LEADING_SHARE * folder.pages)
+
+
 def is_barren(folder: Row) -> bool:
-    """A calendar in both languages pairs up, but its pages differ only in their numbers."""
-    return bool(not folder.paired or (folder.pages >= FOLDER_STEP and folder.wordings < VARIED_SHARE * folder.pages))
+    if not folder.paired:
+        return not _is_archive(folder)
+    # A calendar in both languages pairs up, but its pages differ only in their numbers.
+    return bool(folder.pages >= FOLDER_STEP and folder.wordings < VARIED_SHARE * folder.pages)
 
 
 def is_matched(folders: Sequence[Row]) -> bool:
@@ -45,7 +53,7 @@ def is_matched(folders: Sequence[Row]) -> bool:
 
 def is_spare(folder: Row | None) -> bool:
     """On a matched site, nothing awaits such a folder's pages except those that are named as twins."""
-    return folder is None or not (folder.rare or folder.paired_by_text)
+    return folder is None or not (folder.rare or folder.paired_by_text or _is_archive(folder))
 
 
 class Frontier:

@@ -157,20 +157,23 @@ def sharing_marks(db: Database, site_id: int, ids: Collection[int], src: str, tg
 
 
 def folders(db: Database, site_ids: Collection[int], rare_language: str) -> Sequence[Row]:
-    """For each folder, its `pages` counted in several ways. A `lonely` one is in the rarer language, and unpaired."""
+    """For each folder, its `pages` counted in several ways.
+
+    A `lonely` one is in the rarer language and unpaired. A `leading` one is where a paired page was found.
+    """
     return db.rows(
-        """SELECT p.site_id, folder, count(*) AS pages, count(paired.id) AS paired,
-                  count(*) FILTER (WHERE by_text) AS paired_by_text,
-                  count(DISTINCT wording) AS wordings,
+        """WITH paired AS (SELECT page AS id, bool_or(NOT evidence && %(naming)s) AS by_text
+                           FROM page_pairs, unnest(ARRAY[src_id, tgt_id]) page
+                           WHERE site_id = ANY(%(sites)s) AND NOT retired GROUP BY 1),
+                sources AS (SELECT DISTINCT found_on AS id FROM paired JOIN links USING (id))
+           SELECT site_id, folder, count(*) AS pages, count(paired.id) AS paired, count(sources.id) AS leading,
+                  count(*) FILTER (WHERE by_text) AS paired_by_text, count(DISTINCT wording) AS wordings,
                   count(*) FILTER (WHERE found_at > now() - interval '20 hours') AS recent,
                   count(*) FILTER (WHERE language = 'other') AS foreign,
                   count(*) FILTER (WHERE language = %(rare)s) AS rare,
                   count(*) FILTER (WHERE language = %(rare)s AND paired.id IS NULL) AS lonely
-           FROM pages p LEFT JOIN (
-               SELECT page AS id, bool_or(NOT evidence && %(naming)s) AS by_text
-               FROM page_pairs, unnest(ARRAY[src_id, tgt_id]) page
-               WHERE site_id = ANY(%(sites)s) AND NOT retired GROUP BY 1) paired USING (id)
-           WHERE p.site_id = ANY(%(sites)s) GROUP BY 1, 2""",
+           FROM pages LEFT JOIN paired USING (id) LEFT JOIN sources USING (id)
+           WHERE site_id = ANY(%(sites)s) GROUP BY 1, 2""",
         sites=list(site_ids),
         rare=rare_language,
         naming=list(NAMING),
