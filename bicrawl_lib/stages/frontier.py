@@ -15,7 +15,7 @@ BARREN_FOLDER_PAGES = 200
 # A folder that has given pairs grows by this many pages in a round, or to three times its size.
 FOLDER_STEP = 1000
 VARIED_SHARE = 0.1
-LEADING_SHARE = 0.25
+LEADS_PER_PAGE = 0.25
 # The same for a spare folder: enough to notice when it starts to matter.
 SPARE_FOLDER_PAGES = 10
 LONELY_SHARE = 0.15
@@ -34,8 +34,8 @@ def is_foreign(folder: Row) -> bool:
 
 
 def _is_archive(folder: Row) -> bool:
-    """Its pages need not pair up themselves: they list those that do."""
-    return bool(folder.leading >= LEADING_SHARE * folder.pages)
+    """Its pages don't pair up themselves, but list those that do."""
+    return bool(not folder.paired and int(folder.leads) >= LEADS_PER_PAGE * folder.pages)
 
 
 def is_barren(folder: Row) -> bool:

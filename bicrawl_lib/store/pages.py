@@ -159,14 +159,14 @@ def sharing_marks(db: Database, site_id: int, ids: Collection[int], src: str, tg
 def folders(db: Database, site_ids: Collection[int], rare_language: str) -> Sequence[Row]:
     """For each folder, its `pages` counted in several ways.
 
-    A `lonely` one is in the rarer language and unpaired. A `leading` one is where a paired page was found.
+    A `lonely` one is in the rarer language and unpaired. `leads` counts the paired pages that were found on them.
     """
     return db.rows(
         """WITH paired AS (SELECT page AS id, bool_or(NOT evidence && %(naming)s) AS by_text
                            FROM page_pairs, unnest(ARRAY[src_id, tgt_id]) page
                            WHERE site_id = ANY(%(sites)s) AND NOT retired GROUP BY 1),
-                sources AS (SELECT DISTINCT found_on AS id FROM paired JOIN links USING (id))
-           SELECT site_id, folder, count(*) AS pages, count(paired.id) AS paired, count(sources.id) AS leading,
+                sources AS (SELECT found_on AS id, count(*) AS leads FROM paired JOIN links USING (id) GROUP BY 1)
+           SELECT site_id, folder, count(*) AS pages, count(paired.id) AS paired, coalesce(sum(leads), 0) AS leads,
                   count(*) FILTER (WHERE by_text) AS paired_by_text, count(DISTINCT wording) AS wordings,
                   count(*) FILTER (WHERE found_at > now() - interval '20 hours') AS recent,
                   count(*) FILTER (WHERE language = 'other') AS foreign,
