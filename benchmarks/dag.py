@@ -1,6 +1,6 @@
 """Crawls a pack of the test web through Airflow and through `bicrawl run`, and prints the figures of both.
 
-    uv run python benchmarks/dag.py ../shared/testweb/km-en.tar.xz
+    uv run python -m benchmarks.dag ../shared/testweb/km-en.tar.xz
 
 The pack's own scripts, which lie beside it, serve it and score the exports.
 """

@@ -1,6 +1,7 @@
 """Every setting, with its default and meaning. One comes from a flag, else BICRAWL_<NAME>, else bicrawl.toml."""
 
 import difflib
+import math
 import re
 import tomllib
 from collections.abc import Mapping
@@ -217,11 +218,14 @@ def file_settings(values: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
 def read_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
-    text = from_bytes(path.read_bytes()).best() if path.stat().st_size <= MAX_FILE_BYTES else None
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise BicrawlError(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
+    # A guess at a legacy encoding could turn a rule into another, and nobody would see it.
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16"], threshold=math.inf).best()
     if text is None:
-        raise BicrawlError(f"{path} is not a text file of at most {MAX_FILE_BYTES // 1_000_000} MB.")
+        raise BicrawlError(f"{path} is not in UTF-8. Save it as UTF-8.")
     try:
-        return tomllib.loads(str(text))
+        return tomllib.loads(str(text).replace("\xa0", " "))  # pasted from a web page
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = " Put a regular expression in 'single quotes'." if "\\" in str(error) else ""
         raise BicrawlError(f"{path} is not valid TOML: {error}.{hint}") from None

@@ -113,6 +113,13 @@ def test_a_mistake_gets_one_line_that_names_its_cause(tmp_path, args, toml, caus
     assert "hunter2" not in failed.stderr and not (tmp_path / "postgres").exists()
 
 
+def test_a_settings_file_is_never_misread(tmp_path):
+    (tmp_path / "bicrawl.toml").write_text("# 👩‍🎨\nskip\xa0= ['/打印/']", encoding="utf-8")
+    assert load(tmp_path).skip == ["/打印/"]
+    (tmp_path / "bicrawl.toml").write_text("skip = ['/打印/'] ", encoding="gbk")
+    assert "Save it as UTF-8" in bicrawl("status", "--home", tmp_path, check=False).stderr
+
+
 def test_run_fails_when_no_site_answers(home, web):
     failed = home.cli("run", "www.down.test", "--proxy", web.proxy, check=False)
     assert failed.returncode == 1 and "1 unreachable" in failed.stderr and "No site answered" in failed.stderr

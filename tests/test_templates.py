@@ -51,6 +51,11 @@ def test_preview_shows_what_a_template_leaves(home, web, cluttered_site):
     assert "Language:    zh" in shown and f"skip rule      {FRONT}logout" in shown
 
 
+def test_a_body_that_matches_nothing_is_named_as_the_cause(home, web):
+    home.configure("[sites.'two.test']\nbody = 'article'").run(bilingual_site(web))
+    assert not home.pairs and "mend `body`" in home.cli("explain", "two.test").stdout
+
+
 def test_follow_and_skip_rules_choose_the_urls(home, web):
     home.configure("[sites.'two.test']\nfollow = '/[012]\\.html'\nskip = ['1\\.html']")
     assert home.run(bilingual_site(web)).pairs == pairs(0, 2)

@@ -108,9 +108,9 @@ def _summary(tally: "Tally", selection: Selection, output: Output, pair: "Pair")
     lines = []
     for part, n in tally.parts.items():
         files = " and ".join(str(path or "standard output") for path in output.paths((pair.src, pair.tgt), part))
-        lines.append(f"Wrote {n:,} {rows} to {files}.")
+        lines.append(f"Wrote {n:,} {rows.removesuffix('s') if n == 1 else rows} to {files}.")
     if tally.split_by:
-        lines.append(f"The splits share no {tally.split_by} and no sentence.")
+        lines.append(f"The splits share no {tally.split_by} and no sentence; a pair that would break that is left out.")
     if selection.exclude:
         lines.append(f"Excluded {tally.excluded:,} pairs that share a sentence with the given files.")
     if selection.since is not None:
@@ -179,3 +179,4 @@ def warc(
         raise BicrawlError("A web archive is not for a terminal. Name a file, like -o pages.warc.gz.")
     with open_home(load(home, database=database)) as (db, _):
         export.warc(db, site, output)
+    print(f"Wrote the stored pages to {output or 'standard output'}.", file=sys.stderr)

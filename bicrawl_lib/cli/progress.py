@@ -57,7 +57,7 @@ class _Progress:
             self.counted = 0 if closed else self.counted
             left = self._time_left(db, fetched) if self.run.crawls and (self.run.more or not closed) else ""
             found = f"{fetched:,} {'requests' if self.run.crawls else 'pages'}, {counts['mine', 'added']:,} new pairs"
-            line = f"{_clock(now - self.started)} round {round_id}: {found}{left}"
+            line = f"{_clock(now - self.started)} round {round_id}, so far {found}{left}"
             print(_CLEAR_LINE * self.live + line, end="" if self.live else "\n", file=sys.stderr, flush=True)
             self.logged = now
 

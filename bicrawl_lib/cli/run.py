@@ -21,7 +21,9 @@ from bicrawl_lib.errors import BicrawlError
 
 
 def run(
-    urls: Annotated[list[str] | None, typer.Argument(help="Seeds: sites, or pages that link to sites.")] = None,
+    urls: Annotated[
+        list[str] | None, typer.Argument(help="Seeds: sites, or pages that link to sites.", metavar="[URL]...")
+    ] = None,
     seeds: Annotated[Path | None, typer.Option(help="A list of seeds: text, CSV or Excel.", metavar="FILE")] = None,
     pair: PairName = None,
     duration: Annotated[

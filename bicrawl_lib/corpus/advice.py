@@ -29,6 +29,7 @@ _ADVICE = {
     "third language": "Its folder has given only a third language. To fetch it now, give it as a seed.",
     "barren folder": "Its folder gives no new page pairs, and gets a few pages a night. A seed is fetched at once.",
     "no new pairs": "Its site has stopped giving pairs, and gets a few pages a night. A seed is fetched at once.",
+    "template's body": "Try the page with `bicrawl preview`, mend `body` in bicrawl.toml, then run `bicrawl remine`.",
     "scanned": "bicrawl does no OCR. Recognise its text with another tool, then use `bicrawl align`.",
     "garbled": "Its encoding or font is broken. If you have a sound copy, use `bicrawl align`.",
     "weak": "Most pairs score under `min_score`. Give a `word_list` or lower it, then run `bicrawl remine`.",

@@ -13,7 +13,7 @@ from bicrawl_lib.corpus.selection import COLUMNS, Selection
 from bicrawl_lib.settings import Settings
 
 # Those that shape a corpus. The others may be private, and tell a reader nothing.
-SETTINGS = ("pair", "min_score", "max_distance", "delay")
+SETTINGS = ("pair", "min_score")
 _ORIGIN = itemgetter(*map(list(COLUMNS).index, ("site", "src_licence", "tgt_licence")))
 
 

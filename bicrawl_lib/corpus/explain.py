@@ -93,11 +93,11 @@ def _url(db: Database, scope: Scope, site: Row, target: Target) -> Lines:
     if link:
         yield from _link(db, site, link)
     elif site.verdict == "blacklisted":
-        yield "Link", "not in the repository, since its site is blacklisted"
+        yield "Link", "not a known link, since its site is blacklisted"
     elif page or stopped:
-        yield "Link", "not in the repository, so it is not fetched"
+        yield "Link", "not a known link, so it is not fetched"
     else:
-        yield "Link", "not in the repository: no page read so far links to it, or it was dead and has been pruned"
+        yield "Link", "not a known link: no page read so far links to it, or it was dead and has been pruned"
         yield NEXT_STEP, f"To fetch it, make it a seed: `bicrawl run {target.url}`."
     yield from stopped
     if page:
@@ -166,8 +166,11 @@ def _site(db: Database, scope: Scope, site: Row) -> Lines:
     if site.machine_translated:
         yield "Left out", f"exports skip it, since its pages show machine translation ({site.machine_translated})"
         yield NEXT_STEP, "To have its pairs all the same, export with --machine-translated."
-    if site.needs_rendering:
-        yield from _advise("needs rendering")
+    unusable = "SELECT DISTINCT unusable FROM pages WHERE site_id = %(id)s AND unusable IS NOT NULL ORDER BY 1"
+    for reason in db.column(unusable, id=site.id):
+        yield from _advise(reason)
+    if listed and not listed.by_user and site.distance == 0:
+        yield "Seeds", "still fetched every night, for their links to other sites"
     if listed:
         yield "Next due", f"a new probe, {_when(listed.expires_at)}" if listed.expires_at else "never"
         step = (
@@ -196,7 +199,7 @@ def _yield(db: Database, site: Row) -> Lines:
         )
 
     links = counts(
-        """SELECT replace(state, 'new', 'waiting') || coalesce(' (' || reason || ')', ''), count(*) FROM links
+        """SELECT state || coalesce(' (' || reason || ')', ''), count(*) FROM links
            WHERE site_id = %(id)s AND NOT sitemap GROUP BY 1 ORDER BY 1"""
     )
     refused = {reason: n for reason, n in stage("filter").items() if reason != "new link"}

@@ -57,7 +57,8 @@ _FACTS = f"""
                    WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) IN (
                        hashtextextended('{SCHEMA} run', 0), hashtextextended('{SCHEMA} home', 0))) AS running
     FROM (SELECT coalesce(sum(added - retired - forgotten), 0)::bigint AS pairs,
-                 coalesce(sum(added) FILTER (WHERE started_at > now() - interval '1 day'), 0)::bigint AS added_last_day,
+                 coalesce(sum(added - retired - forgotten)
+                          FILTER (WHERE started_at > now() - interval '1 day'), 0)::bigint AS added_last_day,
                  coalesce(sum(added - retired - forgotten) FILTER (WHERE machine_translated IS NOT NULL), 0)::bigint
                      AS machine_translated_pairs
           FROM site_rounds JOIN rounds ON rounds.id = round LEFT JOIN sites ON sites.id = site_id) totals
@@ -132,7 +133,7 @@ def rendering_advice() -> str:
 
 
 def screen(status: Status) -> list[str]:
-    rows = [("Corpus", f"{status.pairs:,} {status.pair} pairs, {status.added_last_day:,} added in the last day")]
+    rows = [("Corpus", f"{status.pairs:,} {status.pair} pairs, {status.added_last_day:+,} in the last day")]
     left_out = {"from machine-translated sites": status.machine_translated_pairs, "marked wrong": status.marked_wrong}
     if any(left_out.values()):
         rows.append(("Not exported", ", ".join(f"{n:,} {why}" for why, n in left_out.items() if n)))

@@ -70,7 +70,9 @@ def timezone(settings: Settings) -> str:
 
 def check_broker(url: str) -> None:
     if not find_spec("celery") or not find_spec("redis"):
-        raise BicrawlError("Workers need the celery extra. Install it with `uv sync --extra celery`.")
+        raise BicrawlError(
+            "Workers need the celery extra. In the clone, run pip install '.[celery]' or uv sync --extra celery."
+        )
     import redis
 
     try:

@@ -22,7 +22,7 @@ WEIGHTS = DATA / "pages.json"
 FEWEST_LETTERS = 30
 CONFIDENT = 0.7
 # A long page that is half translated has some pairs by chance. In a bilingual one, most of a language is paired.
-ONE_PAGE_SHARE = 0.5
+ALIGNED_SHARE = 0.5
 # About thirty sentences, and the log odds on them below which the rest is not worth aligning.
 OPENING_BYTES = 3000
 HOPELESS_ODDS = -1.0
@@ -161,11 +161,13 @@ def _judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
     judgements = []
     for trial, (features, alignment) in zip(trials, examine(trials, lexicon), strict=True):
         odds = sum(weight * features[name] for name, weight in _weights()[model_name(trial.case, lexicon)].items())
-        reason = None
+        reason, share = None, features["aligned, of the more covered"]
         if features["letters"] < FEWEST_LETTERS:
             reason = "no more than a heading is translated" if trial.copied > 0.5 or alignment else "no text aligns"
-        elif odds < 0 or (trial.case == "one page" and features["aligned, of the more covered"] < ONE_PAGE_SHARE):
-            reason = f"too little of the text aligns ({features['aligned, of the more covered']:.0%})"
+        elif share < ALIGNED_SHARE and (odds < 0 or trial.case == "one page"):
+            reason = f"too little of the text aligns ({share:.0%})"
+        elif odds < 0:
+            reason = "some text aligns, but too little to be sure, or the rest of the pages differs"
         judgements.append(Judgement(1 / (1 + math.exp(-odds)), odds, reason, alignment))
     return judgements
 

@@ -47,7 +47,8 @@ class Reading:
     machine_translated: str | None
 
 
-def _apply(template: Template, document: Document, html: bytes) -> None:
+def _apply(template: Template, document: Document, html: bytes) -> str | None:
+    """Returns why the template leaves the page no text, if it does."""
     from bicrawl_lib.text.selectors import Selection
 
     page = Selection(html, template.leave_out)
@@ -58,6 +59,7 @@ def _apply(template: Template, document: Document, html: bytes) -> None:
     document.blocks = [Block(title, TITLE), *body.blocks] if title else body.blocks
     document.targets = {at + bool(title): href for at, href in body.targets.items()}
     document.images = body.images
+    return "template's body matches nothing" if template.body and not body.blocks else None
 
 
 def _read_file(response: Response) -> list[Block]:
@@ -90,7 +92,8 @@ def read(response: Response, template: Template, pair: Pair) -> Reading:
         if RENDERED not in response.headers and (_is_shell(document) if template.render is None else template.render):
             unusable = NEEDS_RENDERING
         if template.title or template.date or template.body or template.leave_out:
-            _apply(template, document, html)
+            mismatch = _apply(template, document, html)
+            unusable = unusable or mismatch
     if len(document.blocks) > MAX_BLOCKS:
         document.blocks, document.targets, unusable = [], {}, "too much text"
     follow, opt_out = declarations.wishes(document.meta, response.headers)

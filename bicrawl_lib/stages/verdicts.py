@@ -42,7 +42,7 @@ def decide(site: Row, census: Row, outlook: Row, trouble: str | None, pair: Pair
     if site.down and site.verdict != "blacklisted":
         return Verdict("unreachable", trouble or "no answer", None if passed else limit)
     if passed:
-        return Verdict("bilingual", evidence, None)
+        return Verdict("bilingual", evidence if pairs else f"it passed before, or was allowed; now {evidence}", None)
     # A lone notice may since have given way to the real site.
     if site.verdict == "blacklisted" and not (census.pages <= FEW_PAGES and outlook.due):
         return Verdict("blacklisted", site.evidence, limit)

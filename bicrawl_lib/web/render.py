@@ -70,7 +70,7 @@ def missing() -> str | None:
     """What to install before pages can be rendered, if anything."""
     steps = []
     if not importlib.util.find_spec("playwright"):
-        steps.append("the render extra (pip install 'bicrawl[render]')")
+        steps.append("the render extra (in the clone: pip install '.[render]', or uv sync --extra render)")
     if not _find_browser():
         steps.append("Chromium on PATH (on Debian: apt install chromium)")
     return f"install {' and '.join(steps)}" if steps else None
