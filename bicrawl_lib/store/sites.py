@@ -172,7 +172,8 @@ def have_passed(db: Database, site_ids: Sequence[int]) -> set[int]:
 def by_verdict(db: Database, examples: int) -> Sequence[Row]:
     """For each verdict: how many `sites` have it, and some `examples`. A seed may be a directory, so comes last."""
     return db.rows(
-        """SELECT verdict, count(*) AS sites, (array_agg(name ORDER BY distance = 0, distance, id))[:%(examples)s] AS examples
+        """SELECT verdict, count(*) AS sites,
+                  (array_agg(name ORDER BY distance = 0, distance, id))[:%(examples)s] AS examples
            FROM sites WHERE same_as IS NULL GROUP BY 1
            ORDER BY array_position('{bilingual,blacklisted,unreachable,probing}', verdict)""",
         examples=examples,
