@@ -71,7 +71,7 @@ class Sketcher:
         counts = self._counts(texts, language)
         terms = np.empty(len(counts), _TERM)
         terms["column"], terms["weight"] = list(counts), np.sqrt(list(counts.values()))
-        return terms.tobytes()
+        return terms[terms["column"].argsort()].tobytes()
 
     def _start(self, passages: Sequence[Passage], language: str) -> list[str]:
         texts, room = [], SKETCH_LETTERS
@@ -111,7 +111,6 @@ class Vectors:
         self._matrix = sparse.csr_array((weights, columns, np.r_[0, sizes.cumsum()]), shape=(len(terms), COLUMNS))
         norms = np.sqrt(np.add.reduceat(np.r_[weights**2, np.float32(0)], self._matrix.indptr[:-1]))
         self._matrix.data /= np.repeat(norms, sizes)
-        self._matrix.sort_indices()
 
     def cosines(self, left: Ints, right: Ints) -> Floats:
         parts = (slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(left), _ROWS_AT_ONCE))

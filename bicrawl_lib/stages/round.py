@@ -3,6 +3,7 @@
 A task on the whole home waits until no bucket is at work, and a bucket's task until the bucket is free.
 """
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -48,19 +49,22 @@ def allocate(db: Database, settings: Settings, round_id: int) -> list[int]:
         return filter_links(db, settings, rounds.get(db, round_id))
 
 
+def _unless_closed(db: Database, settings: Settings, stage: BucketStage[T], round_: Round, bucket: int) -> T | None:
+    # Pages and sentences are millions of short-lived objects with few cycles among them.
+    gc.set_threshold(300_000, 20, 100)
+    return None if round_.closed else stage(db, settings, round_, bucket)
+
+
 def on_bucket(db: Database, settings: Settings, stage: BucketStage[T], round_id: int, bucket: int) -> T | None:
     with db.lock("home", shared=True), db.lock(f"bucket {bucket}"):
-        round_ = rounds.get(db, round_id)
-        return None if round_.closed else stage(db, settings, round_, bucket)
+        return _unless_closed(db, settings, stage, rounds.get(db, round_id), bucket)
 
 
 def on_part(db: Database, settings: Settings, stage: BucketStage[T], round_id: int, part: int, parts: int) -> None:
     """Run a stage on the sites with hash % parts == part. With a multiple of the crawlers, that lies in one bucket."""
-    round_ = rounds.get(db, round_id)
-    bucket = f"bucket {part % round_.crawlers}"
+    bucket = f"bucket {part % rounds.get(db, round_id).crawlers}"
     with db.lock("home", shared=True), db.lock(bucket, shared=True), db.lock(f"part {part}"):
-        if not rounds.get(db, round_id).closed:
-            stage(db, settings, round_._replace(crawlers=parts), part)
+        _unless_closed(db, settings, stage, rounds.get(db, round_id)._replace(crawlers=parts), part)
 
 
 def on_home(db: Database, settings: Settings, stage: HomeStage, round_id: int) -> None:

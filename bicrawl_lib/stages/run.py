@@ -75,8 +75,6 @@ def _serve_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
-    # Pages and sentences are millions of short-lived objects with few cycles among them.
-    gc.set_threshold(300_000, 20, 100)
 
 
 @cache

@@ -132,8 +132,8 @@ def without_terms(db: Database, site_id: int, languages: Sequence[str]) -> list[
 
 def terms(db: Database, site_id: int) -> list[tuple[Any, ...]]:
     """(id, terms, title) of a site's pages."""
-    sql = "SELECT id, terms, title FROM page_terms WHERE site_id = %(site)s ORDER BY id"
-    return db.driver.execute(sql, {"site": site_id}, binary=True).fetchall()
+    sql = "SELECT id, terms, title FROM page_terms WHERE site_id = %(site)s"
+    return sorted(db.driver.execute(sql, {"site": site_id}, binary=True).fetchall())  # the server would sort on disk
 
 
 def sharing_marks(db: Database, site_id: int, ids: Collection[int], src: str, tgt: str) -> Sequence[Row]:
