@@ -1,6 +1,7 @@
 """From bytes to blocks, languages and declarations."""
 
 import re
+import weakref
 from datetime import date
 
 import pytest
@@ -152,3 +153,8 @@ def test_pairs_differ_by_a_number_but_not_by_case_spacing_or_punctuation():
         == cleaning.pair_id("他有 ３ 本書", "he has 3 books")
         != cleaning.pair_id("他有4本书。", "He has 4 books.")
     )
+
+
+def test_a_parsed_page_is_freed_without_the_cycle_collector():
+    page = weakref.ref(parse_utf8(b"<p>One <a href='/'>page</a>.</p>"))
+    assert page() is None

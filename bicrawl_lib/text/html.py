@@ -262,5 +262,7 @@ def decode_html(body: bytes, content_type: str = "", url: str | None = None) -> 
 def parse_utf8(html: bytes, encoding: str = "utf-8") -> Document:
     document = Document(encoding)
     if html.strip():
-        etree.fromstring(html, etree.HTMLParser(target=_Reader(document), encoding="utf-8", huge_tree=True))  # type: ignore[arg-type]
+        reader = _Reader(document)
+        etree.fromstring(html, etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True))  # type: ignore[arg-type]
+        del reader.document  # lxml's parser is in a reference cycle, and would keep the page until a collection
     return document
