@@ -57,7 +57,7 @@ def _bare(language: str) -> Lexicon:
 def _partial(table: WordTable, language: str, share: float) -> Lexicon:
     """A random part of a dictionary, to stand for cognates and for words that a crawl has learned."""
     chance = random.Random(0)
-    rows = [(head, *table.entry(head)[0]) for head in table.heads if chance.random() < share]
+    rows = [(head, *table.entry(head, 1)[0]) for head in table.heads if chance.random() < share]
     return Lexicon(Pair(language, "en"), rows=rows)
 
 

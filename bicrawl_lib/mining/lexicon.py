@@ -1,7 +1,7 @@
 """Word translations: those that ship, those learned from the corpus, and the user's own."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -65,10 +65,11 @@ class Lexicon:
         """The best few translations of a word of the pair's first language, best first."""
         return self._translations(src_word)
 
-    def entry(self, word: str) -> Mapping[str, float]:
-        """All the translations of a word of the head language, best first."""
-        parts = [(tail, PART_STRENGTH * s) for part in self._parts(word) for tail, s in self._shipped.entry(part)]
-        return _best_first([*self._shipped.entry(word), *self._added.entry(word), *parts])
+    def entry(self, word: str, most: int = HANDFUL) -> dict[str, float]:
+        """The best translations of a word of the head language, best first."""
+        shipped = self._shipped.entry
+        parts = [(tail, PART_STRENGTH * s) for part in self._parts(word) for tail, s in shipped(part, most)]
+        return _best_first([*shipped(word, most), *self._added.entry(word, most), *parts], most)
 
     def links(self, heads: Sequence[str], tails: Sequence[str]) -> tuple[Ints, Ints, Floats, Floats]:
         """As `WordTable.links`, over all that is known. Two words may be linked more than once."""
@@ -106,10 +107,10 @@ class Lexicon:
 
     def _find_translations(self, word: str) -> list[tuple[str, float]]:
         if self.flipped:
-            found = _best_first([row for table in self._inverted for row in table.entry(word)])
+            found = _best_first([row for table in self._inverted for row in table.entry(word, HANDFUL)], HANDFUL)
         else:
             found = self.entry(word)
-        return list(found.items())[:HANDFUL]
+        return list(found.items())
 
     @cached_property
     def _inverted(self) -> tuple[WordTable, WordTable]:
@@ -118,10 +119,11 @@ class Lexicon:
         return self._shipped.inverted(weights), self._added.inverted(np.ones(len(self._added.heads)))
 
 
-def _best_first(translations: list[tuple[str, float]]) -> Mapping[str, float]:
+def _best_first(translations: list[tuple[str, float]], most: int) -> dict[str, float]:
     best: dict[str, float] = {}
     for translation, strength in sorted(translations, key=lambda row: -row[1]):
-        best.setdefault(translation, strength)
+        if len(best) < most:
+            best.setdefault(translation, strength)
     return best
 
 

@@ -28,7 +28,8 @@ POSTINGS_PER_PAGE = 1500
 NEIGHBOURS = 4
 _ROWS_AT_ONCE = 2000
 _TERM = np.dtype([("column", "<u4"), ("weight", "<f2")])
-_SYMBOL = re.compile(r"\d{3,}|(?<=[^.!?] )[A-Z][A-Za-z]{2,}|(?<=[^\x00-\u2000])[A-Z][A-Za-z]{2,}", re.ASCII)
+# A number, or a capitalised word inside a sentence. Starting with one class lets the search skip all else.
+_SYMBOL = re.compile(r"[A-Z0-9](?:(?<=[0-9])[0-9]{2,}|(?:(?<=[^.!?] [A-Z])|(?<=[^\x00-\u2000][A-Z]))[A-Za-z]{2,})")
 
 
 class Sketch(NamedTuple):
@@ -51,7 +52,7 @@ class Sketcher:
         self._columns = lru_cache(200_000)(self._look_up)
 
     def _look_up(self, word: str, translate: bool) -> list[tuple[int, float]]:
-        entry = dict(self.lexicon.entry(word)) if translate else {}
+        entry = self.lexicon.entry(word, TRANSLATIONS) if translate else {}
         if not entry or word.isascii():
             entry[word] = 1.0
         best = sorted(entry.items(), key=lambda item: -item[1])[:TRANSLATIONS]

@@ -55,12 +55,13 @@ class WordTable:
         sizes = np.diff(self.starts).astype(np.uint16)
         np.savez_compressed(path, heads=heads, tails=tails, sizes=sizes, tail=self.tail, percent=self.percent)
 
-    def entry(self, word: str) -> list[tuple[str, float]]:
-        """The translations of one word."""
+    def entry(self, word: str, most: int) -> list[tuple[str, float]]:
+        """The strongest translations of one word."""
         head = self.heads.get(word)
         if head is None:
             return []
-        rows = slice(self.starts[head], self.starts[head + 1])
+        start, end = self.starts[head : head + 2].tolist()
+        rows = slice(start, min(end, start + most))
         return [
             (self.tails[t], p / 100) for t, p in zip(self.tail[rows].tolist(), self.percent[rows].tolist(), strict=True)
         ]

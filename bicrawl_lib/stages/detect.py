@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from functools import partial
 
 from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.settings import Settings
@@ -29,12 +30,13 @@ def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None
     if not waiting:
         return
     scope = Scope(settings, sites.aliases(db))
-    banned = blacklist.by_user(db, [site.id for site in waiting])
+    ids = [site.id for site in waiting]
+    banned, changed = blacklist.by_user(db, ids), pages.changed_sites(db, ids)
     sketcher = None
     for site in waiting:
         if site.id in banned:
             sites.update(db, site.id, pending=False)
-        elif pages.any_changed(db, site.id):
+        elif site.id in changed:
             sketcher = sketcher or lexicon.current(db, settings)
             try:
                 _pair(SitePages(db, scope, site, sketcher), round_)
@@ -71,7 +73,7 @@ def _pair(stored: SitePages, round_: Round) -> None:
 
 def _judge(db: Database, settings: Settings, site: Row, *, pending: bool) -> None:
     pair = settings.languages
-    census, outlook = pages.census(db, site.id, pair.src, pair.tgt), links.outlook(db, site.id)
+    census, outlook = pages.census(db, site.id, pair.src, pair.tgt), partial(links.outlook, db, site.id)
     trouble = links.commonest_trouble(db, site.id) if site.down or site.probe_limit is not None else None
     verdict = verdicts.decide(site, census, outlook, trouble, pair)
     with db.begin():

@@ -1,5 +1,6 @@
 """Whether a site is bilingual, from what its pages have shown so far."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bicrawl_lib.store.database import Row
@@ -34,8 +35,8 @@ def _describe(census: Row, pair: Pair) -> str:
     return f"{translations}; pages read: {census.pages:,} ({languages})"
 
 
-def decide(site: Row, census: Row, outlook: Row, trouble: str | None, pair: Pair) -> Verdict:
-    """`outlook` tells of the site's links; `trouble` is the commonest reason why they gave no page."""
+def decide(site: Row, census: Row, look_at_links: Callable[[], Row], trouble: str | None, pair: Pair) -> Verdict:
+    """`trouble` is the commonest reason why the site's links gave no page."""
     evidence, limit = _describe(census, pair), site.probe_limit
     pairs, paired_pages = census.parallel + census.both, 2 * census.parallel + census.both
     passed = limit is None or pairs >= ENOUGH_PAIRS or paired_pages >= max(1, ENOUGH_SHARE * census.pages)
@@ -43,6 +44,7 @@ def decide(site: Row, census: Row, outlook: Row, trouble: str | None, pair: Pair
         return Verdict("unreachable", trouble or "no answer", None if passed else limit)
     if passed:
         return Verdict("bilingual", evidence if pairs else f"it passed before, or was allowed; now {evidence}", None)
+    outlook = look_at_links()
     # A lone notice may since have given way to the real site.
     if site.verdict == "blacklisted" and not (census.pages <= FEW_PAGES and outlook.due):
         return Verdict("blacklisted", site.evidence, limit)

@@ -144,10 +144,13 @@ def note_changes(db: Database, changes: Sequence[dict[str, object]]) -> list[Lin
     return [Link(*row) for row in db.rows(sql, rows=as_json(changes))] if changes else []
 
 
-def _put_off(db: Database, site_id: int, hours: float, reason: str, where: str, **parameters: object) -> int:
+def _put_off(
+    db: Database, site_id: int, hours: float, reason: str, where: str, retry: bool = False, **parameters: object
+) -> int:
     """Postpone a site's due links."""
     return db.execute(
-        f"""UPDATE links SET due_at = now() + %(hours)s * interval '1 hour', reason = %(reason)s
+        f"""UPDATE links SET due_at = now() + %(hours)s * interval '1 hour', reason = %(reason)s,
+                             failures = greatest(failures, {int(retry)})
             WHERE site_id = %(site)s AND due_at <= now() AND {where}""",
         site=site_id,
         hours=hours,
@@ -162,8 +165,9 @@ def put_off_folders(
     """Postpone these folders' never-fetched links from priority `least` on, unless expected in language `spared`."""
     where = """state = 'new' AND priority >= %(least)s AND folder = ANY(%(folders)s::bigint[])
                AND language IS DISTINCT FROM %(spared)s"""
-    parameters = {"folders": folders, "least": int(least), "spared": spared}
-    return _put_off(db, site_id, hours, reason, where, **parameters) if folders else 0
+    if not folders:
+        return 0
+    return _put_off(db, site_id, hours, reason, where, folders=folders, least=int(least), spared=spared)
 
 
 def put_off_site(db: Database, site_id: int, hours: float, reason: str, *, only_new: bool = False) -> int:
@@ -173,10 +177,7 @@ def put_off_site(db: Database, site_id: int, hours: float, reason: str, *, only_
 def put_off_host(db: Database, site_id: int, host: str, hours: float, reason: str, *, retry: bool) -> int:
     """Postpone a host's due links. With `retry`, the next run tries them however soon it comes."""
     where = "regexp_replace(split_part(url, '/', 3), '^www\\.|:\\d+$', '', 'g') = %(host)s"
-    if retry:
-        sql = f"UPDATE links SET failures = 1 WHERE site_id = %(site)s AND due_at <= now() AND failures = 0 AND {where}"
-        db.execute(sql, site=site_id, host=host)
-    return _put_off(db, site_id, hours, reason, where, host=host)
+    return _put_off(db, site_id, hours, reason, where, retry, host=host)
 
 
 def hurry(db: Database, ids: Sequence[int]) -> list[Link]:

@@ -90,8 +90,9 @@ def contents(db: Database, ids: Collection[int]) -> Iterator[tuple[int, Any]]:
         yield page_id, unpack(blob)
 
 
-def any_changed(db: Database, site_id: int) -> bool:
-    return bool(db.value("SELECT EXISTS (SELECT FROM pages WHERE site_id = %(site)s AND changed)", site=site_id))
+def changed_sites(db: Database, site_ids: Sequence[int]) -> set[int]:
+    sql = "SELECT DISTINCT site_id FROM pages WHERE site_id = ANY(%(sites)s) AND changed"
+    return set(db.column(sql, sites=site_ids))
 
 
 def look_again(db: Database, site_id: int, rejection: str) -> int:
