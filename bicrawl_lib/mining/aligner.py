@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bicrawl_lib.mining.alignment.agreement import agreement
 from bicrawl_lib.mining.alignment.candidates import SETTLED, candidates, unordered_candidates
 from bicrawl_lib.mining.alignment.confidence import choose, surroundings
+from bicrawl_lib.mining.alignment.excerpts import excerpt
 from bicrawl_lib.mining.alignment.features import Batch
 from bicrawl_lib.mining.alignment.lattice import Spans
 from bicrawl_lib.mining.alignment.network import Network, Table
@@ -115,7 +116,11 @@ def align(src: Text, tgt: Text, lexicon: Lexicon) -> list[Group]:
 def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, fitted: Fitted | None = None) -> list[list[Group]]:
     """What `align` gives for each document, several times faster when they are small."""
     models, judge = fitted or _shipped()
-    texts = [_oriented(both, lexicon) for both in texts]
+    wholes = [_oriented(both, lexicon) for both in texts]
+    places = [excerpt(*both, lexicon) for both in wholes]
+    texts = [
+        (head.picked(heads), tail.picked(tails)) for (head, tail), (heads, tails) in zip(wholes, places, strict=True)
+    ]
     found: list[list[Group]] = [[] for _ in texts]
     for batch in _batches(texts, lexicon):
         search = searched(batch.sides, lexicon, models[model_name(lexicon)])
@@ -126,6 +131,8 @@ def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, fitted: Fit
     for doc, both in enumerate(texts):
         if is_cut(*both):
             found[doc] = _across_pieces(both, found[doc], lexicon, judge)
+        if len(both[0]) + len(both[1]) < sum(map(len, wholes[doc])):
+            found[doc] = list(_in_place(found[doc], *places[doc]))
     if lexicon.flipped:
         found = [[Group(tail, head, score) for head, tail, score in groups] for groups in found]
     return [sorted(groups, key=lambda group: group.src.start) for groups in found]
@@ -139,6 +146,14 @@ def _judged(batch: Batch, groups: Spans, ordered: Floats, ratio: Floats, judge: 
     return groups.take(chosen), scores.round(3).tolist()
 
 
+def _in_place(groups: Iterable[Group], heads: Sequence[int], tails: Sequence[int]) -> Iterator[Group]:
+    """Groups of sentences that were picked from these places, as groups of the whole texts. None may span a gap."""
+    for src, tgt, score in groups:
+        head, tail = range(heads[src[0]], heads[src[-1]] + 1), range(tails[tgt[0]], tails[tgt[-1]] + 1)
+        if (len(head), len(tail)) == (len(src), len(tgt)):
+            yield Group(head, tail, score)
+
+
 def _across_pieces(texts: tuple[Text, Text], groups: list[Group], lexicon: Lexicon, judge: Judge) -> list[Group]:
     """Add the pairs among what the pieces of a long document left over, which may have moved to another piece."""
     paired = [{n for group in groups if group.score >= SETTLED for n in (group.src, group.tgt)[s]} for s in (0, 1)]
@@ -148,11 +163,8 @@ def _across_pieces(texts: tuple[Text, Text], groups: list[Group], lexicon: Lexic
     batch = make_batch(*make_sides([(texts[0].picked(heads), texts[1].picked(tails))], lexicon), lexicon)
     ratio = length_ratio(batch)
     moved, scores = _judged(batch, *unordered_candidates(batch, ratio), ratio, judge)
-    found = []
-    for i, j, m, n, score in zip(*(x.tolist() for x in (moved.i, moved.j, moved.m, moved.n)), scores, strict=True):
-        head, tail = range(heads[i], heads[i + m - 1] + 1), range(tails[j], tails[j + n - 1] + 1)
-        if score >= SETTLED and (len(head), len(tail)) == (m, n):
-            found.append(Group(head, tail, score))
+    spans = map(range, moved.i, moved.i_end), map(range, moved.j, moved.j_end)
+    found = [group for group in _in_place(map(Group, *spans, scores), heads, tails) if group.score >= SETTLED]
     taken = {n for group in found for n in group.src}, {n for group in found for n in group.tgt}
     return found + [group for group in groups if taken[0].isdisjoint(group.src) and taken[1].isdisjoint(group.tgt)]
 

@@ -34,6 +34,8 @@ class Text:
 
     def picked(self, places: Sequence[int]) -> "Text":
         """The text of these sentences alone."""
+        if len(places) == len(self):
+            return self
         columns: list[list[Any]] = [self.sentences, self.words, self.blocks, self.kinds]
         return Text(*([column[at] for at in places] for column in columns))
 
