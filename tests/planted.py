@@ -30,7 +30,7 @@ def plant(home, url, pairs, *, licence=None, script="Hans", variant=None, twin=N
         hash=site_hash(name),
         url=url,
     )
-    verdicts.save(db, site_id, [verdicts.Verdict("zh-en", "bilingual", passed=True)])
+    verdicts.save(db, [verdicts.Verdict(site_id, "zh-en", "bilingual", passed=True)])
     urls = {"zh": f"{url}/zh", "en": f"{twin or url}/en"}
     for language in urls:
         db.execute(

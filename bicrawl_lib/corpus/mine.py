@@ -27,8 +27,8 @@ def mine(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
         for batch in batches(waiting, SENTENCES_AT_ONCE, lambda page_pair: page_pair.sentences + 1):
             _mine(db, round_.id, pair, settings.min_score, {page_pair.id: page_pair for page_pair in batch})
         # Much of what gives machine translation away shows only in the sentences.
-        for site_id in sorted({page_pair.site_id for page_pair in waiting}):
-            machine.flag(db, site_id)
+        if waiting:
+            machine.flag(db, sorted({page_pair.site_id for page_pair in waiting}))
 
 
 def _clean(

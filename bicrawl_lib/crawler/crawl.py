@@ -110,7 +110,7 @@ def crawl(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
     scope, site_ids = Scope.of(db, settings), [frontier.site.id for frontier in frontiers]
     known = [Origin(**stored._asdict()) for stored in hosts.of_sites(db, site_ids)]
     brake = _Brake(db, scope, round_.id, most_seconds + settings.timeout.total_seconds())
-    with closing(Visitor(scope, links.seed_urls(db), known, brake.stops)) as visitor:
+    with closing(Visitor(scope, links.seed_urls(db), known, brake.stops)) as visitor, db.unflushed():
         schedule = Schedule(frontiers, seconds, most_seconds)
         session = Session(Harvest(db, scope, round_.id, "crawl"), visitor, frontiers, schedule)
         loop = _Loop(session, brake)

@@ -80,7 +80,7 @@ class Parameters:
             copies = [page.id for page in stored if self._scope.target(page.url).id != page.id]
             pages.drop_unseen(db, copies)
             pages.mark_vanished(db, copies)
-        self._session.harvest.discovery.found.counts[site.id, "idle parameter"] += len(old)
+        self._session.harvest.discovery.noted.counts[site.id, "idle parameter"] += len(old)
         for link in old:
             frontier.drop(link.id)
         for heir in {heir.id: heir for heir in heirs if heir.id in new}.values():

@@ -84,14 +84,24 @@ class Session:
                 hosts.save(self.db, [site_id for _, site_id, _ in origins], [_stored(o, new) for o, _, new in origins])
                 while self._put_offs:
                     self._put_offs.pop()()
-            for link in sorted(became_due, key=lambda link: link.priority + link.place):
-                frontier = self.frontiers[link.site_id]
-                if not frontier.has_taken(link.id):
-                    self._new_links[link.site_id] += 1
-                    if self._new_links[link.site_id] > MOST_NEW_LINKS:
-                        frontier.budget = 0
-                    self.push(link)
+            self._take_up(became_due)
         self.committed_at = time.time()
+
+    def follow_links(self) -> None:
+        """Take up the links that were found. A probe asks after every page, and the rest can wait for the commit."""
+        if self.harvest.batch.bequests:
+            self.commit()
+        else:
+            self._take_up(self.harvest.commit_links())
+
+    def _take_up(self, became_due: Sequence[Link]) -> None:
+        for link in sorted(became_due, key=lambda link: link.priority + link.place):
+            frontier = self.frontiers[link.site_id]
+            if not frontier.has_taken(link.id):
+                self._new_links[link.site_id] += 1
+                if self._new_links[link.site_id] > MOST_NEW_LINKS:
+                    frontier.budget = 0
+                self.push(link)
 
     def spend(self, host: Host, requests: int) -> None:
         host.frontier.budget -= requests

@@ -49,7 +49,7 @@ class Turns:
         # A probe has few requests, so each is chosen in the light of the last page's links.
         unsaved = site.id in session.harvest.discovery.found.sites and frontier.budget > 0
         if unsaved and (site.probing or frontier.peek(host.name) is None):
-            session.commit()
+            session.follow_links()
         while not host.stopped and (link := frontier.peek(host.name)):
             if self._client.ready_at(host.name) > time.time():
                 return True

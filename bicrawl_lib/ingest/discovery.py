@@ -33,20 +33,26 @@ _FOLDER = re.compile(r"[^?#]*/")
 
 @dataclass
 class Found:
-    """What has yet to be stored."""
+    """What may make links due, and has yet to be stored."""
 
     links: list[Link] = field(default_factory=list)
     urgent: list[int] = field(default_factory=list)  # perhaps known already, and waiting their turn
+    sitemap_dates: list[Modified] = field(default_factory=list)
+    sites: set[int] = field(default_factory=set)  # those that it is about
+
+
+@dataclass
+class Noted:
+    """The rest, which no choice of the next request waits for."""
+
     respelt: list[Link] = field(default_factory=list)
     alternates: list[Alternate] = field(default_factory=list)
-    sitemap_dates: list[Modified] = field(default_factory=list)
     counts: rounds.Counts = field(default_factory=Counter)
-    sites: set[int] = field(default_factory=set)  # those that may get due links from it
 
 
 class Discovery:
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.found = scope, Found()
+        self.scope, self.found, self.noted = scope, Found(), Noted()
         self._identifier = identifier_for(scope.wanted)
         self._seen: dict[int, str] = {}
         self._resolved: dict[tuple[str, str], dict[str, Target | None]] = {}
@@ -72,11 +78,11 @@ class Discovery:
         if target.id in self._seen:
             if self._seen[target.id] != target.url and origin_of(target.url) == origin_of(source.url):
                 self._seen[target.id] = target.url
-                self.found.respelt += self.scope.links(target, site.id, priority)
+                self.noted.respelt += self.scope.links(target, site.id, priority)
             return
         self._seen[target.id] = target.url
         if target.refusal:
-            self.found.counts[site.id, target.refusal] += 1
+            self.noted.counts[site.id, target.refusal] += 1
             return
         for link in self.scope.links(target, site.id, priority, source.id):
             link.language = link.language or language
@@ -123,7 +129,7 @@ class Discovery:
                 ours = language in wanted and not wanted.foreign(tags.get(entry.url))
                 if ours and twin.id != target.id and twin.site == site.name:
                     self.add_link(site, twin, Priority.PROMISING, source, language)
-                    self.found.alternates.append(Alternate(target.id, twin.id, site.id, "sitemap"))
+                    self.noted.alternates.append(Alternate(target.id, twin.id, site.id, "sitemap"))
 
     def resolve(self, reading: Reading) -> dict[str, Target | None]:
         """The target of each href. Most depend only on the page's folder, and its neighbours repeat them."""
@@ -171,9 +177,9 @@ class Discovery:
             if offered in wanted and not foreign:
                 evidence = "hreflang" if tag else "language switch"
                 if target.site == site.name:
-                    self.found.alternates.append(Alternate(link.id, target.id, site.id, evidence))
+                    self.noted.alternates.append(Alternate(link.id, target.id, site.id, evidence))
                 elif tag and not text:  # a <link>: an <a> with hreflang may lead to any partner
-                    self.found.alternates.append(
+                    self.noted.alternates.append(
                         Alternate(link.id, target.id, site.id, evidence, target.url, target.site)
                     )
             if target.site != site.name:

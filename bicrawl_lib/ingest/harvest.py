@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from bicrawl_lib.ingest.discovery import Discovery
+from bicrawl_lib.ingest.discovery import Discovery, Found, Noted
 from bicrawl_lib.ingest.reading import HEADERS, NEEDS_RENDERING, Reading
 from bicrawl_lib.links import revisits, seeds
 from bicrawl_lib.sites.scope import Scope
@@ -94,35 +94,46 @@ class Harvest:
         self.batch.size += len(response.body)
         self.count(site.id, reading.unusable or "page")
 
+    def _add_links(self, found: Found) -> list[Link]:
+        kept = found.links if self.keep_links else []
+        new = links.add(self.db, kept)
+        added = list({link.id: link for link in kept if link.id in new}.values())
+        self.discovery.noted.counts.update((link.site_id, "new link") for link in added)
+        for link in added:
+            if link.sitemap:  # sitemaps can be endless too
+                self.batch.on(link.site_id).dry_pages += 1
+        return added
+
+    def _make_due(self, found: Found) -> list[Link]:
+        return link_queue.note_changes(self.db, found.sitemap_dates) + links.hurry(self.db, found.urgent)
+
+    def commit_links(self) -> list[Link]:
+        """Store only the links, ahead of their pages. Returns those that became due. Not while there are bequests."""
+        found = self.discovery.take()
+        return self._add_links(found) + self._make_due(found)
+
     def commit(self) -> list[Link]:
         """Store the batch. Returns the links that became due."""
-        batch, self.batch, db = self.batch, _Batch(), self.db
-        found = self.discovery.take()
-        kept = found.links if self.keep_links else []
-        live = self.stage == "crawl"
+        found, db, live = self.discovery.take(), self.db, self.stage == "crawl"
         with db.begin():
+            added = self._add_links(found)
+            batch, noted, self.batch, self.discovery.noted = self.batch, self.discovery.noted, _Batch(), Noted()
             changed = pages.save(db, batch.pages, force=self.rereading, live=live)
             batch.visits += [revisits.after_fetch(link, changed=link.id in changed) for link in batch.fetched]
-            new = links.add(db, kept)
             for seed, url in batch.bequests:
                 heirs = seeds.pass_on(db, self.scope, seed, url)
-                for link in kept:
+                for link in added:
                     link.seed |= link.id in heirs
-            links.respell(db, found.respelt)
             links.record(db, batch.visits)
-            modified = link_queue.note_changes(db, found.sitemap_dates) + links.hurry(db, found.urgent)
+            links.respell(db, noted.respelt)
+            modified = self._make_due(found)
             pages.mark_vanished(db, [link.id for link, _ in batch.visits if link.state == "redirected"])
-            references.save_alternates(db, found.alternates)
+            references.save_alternates(db, noted.alternates)
             references.save_outlinks(db, batch.outlinks)
             for page, _ in batch.pages:
                 batch.on(page.site_id).dry_pages += changed.get(page.id, False)
-            for link in kept:
-                if link.sitemap and link.id in new:  # sitemaps can be endless too
-                    batch.on(link.site_id).dry_pages += 1
             if batch.activity:
                 sites.note_activity(db, [batch.activity[site_id] for site_id in sorted(batch.activity)], crawled=live)
-            added = list({link.id: link for link in kept if link.id in new}.values())
-            found.counts.update((link.site_id, "new link") for link in added)
-            rounds.count(db, self.round_id, "filter", found.counts)
+            rounds.count(db, self.round_id, "filter", noted.counts)
             rounds.count(db, self.round_id, self.stage, batch.counts)
         return added + modified

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+from bicrawl_lib.batches import batches
 from bicrawl_lib.corpus import lexicon
 from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.pairing.pairing import Pairing
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 # URLs that nothing links to, which a round may try on one site unless a template names them. Each may cost it a 404.
 GUESSES = 20
 GUESS_SHARE = 0.15  # of its page pairs, on top
+SITES_AT_ONCE = 200
 
 # A sketcher remembers the words that it has met, for as long as its lexicon stays the same.
 _sketcher = lru_cache(lexicon.REMEMBERED_LEXICONS)(Sketcher)
@@ -38,12 +40,12 @@ def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None
     erasure.erase_opted_out(db, ids)
     scope, changed = Scope.of(db, settings), descriptions.sites_with_work(db, ids)
     sketchers = [_sketcher(lexicon.current(db, settings, pair)) for pair in settings.pairs] if changed else []
+    for batch in batches((site for site in waiting if not site.banned and site.id not in changed), SITES_AT_ONCE):
+        judge(db, batch, settings.pairs, pending=False)
     for site in waiting:
         if site.banned:
             sites.update(db, site.id, pending=False)
-        elif site.id not in changed:
-            judge(db, site, settings.pairs, pending=False)
-        else:
+        elif site.id in changed:
             try:
                 _pair(db, scope, site, sketchers, round_)
             except STRANGE_INPUT:
@@ -56,7 +58,7 @@ def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None
 
 def _pair(db: Database, scope: Scope, site: Site, sketchers: Sequence[Sketcher], round_: Round) -> None:
     pairs = scope.settings.pairs
-    so_far = verdicts.of_site(db, site.id, list(map(str, pairs)))
+    [so_far] = verdicts.of_sites(db, [site.id], list(map(str, pairs)))
     for verdict in so_far:
         if verdict.stale:
             descriptions.reopen(db, site.id, verdict.pair)
@@ -74,7 +76,7 @@ def _pair(db: Database, scope: Scope, site: Site, sketchers: Sequence[Sketcher],
             rounds.count(db, round_.id, "detect", counts, pairing.name)
         descriptions.mark_seen(db, [page.id for page in stored.waiting if page.changed])
         rounds.count(db, round_.id, "detect", {(site.id, reason): n for reason, n in stored.dropped.items()})
-        judge(db, site, pairs, pending=bool(neighbours.waiting(db, site.id, 1)))
+        judge(db, [site], pairs, pending=bool(neighbours.waiting(db, site.id, 1)))
 
 
 def _twins(pairing: Pairing, guesses: Sequence[tuple[int, str]]) -> list[Link]:

@@ -3,9 +3,8 @@
 from bicrawl_lib.mining.machine import plug_ins
 from bicrawl_lib.reports.story import NEXT_STEP, Lines, advise, counted, due, for_pair, kept_and_dropped, robots
 from bicrawl_lib.reports.wording import SHOWN_NAMES, when
-from bicrawl_lib.sites import machine
 from bicrawl_lib.sites.scope import Scope
-from bicrawl_lib.store import doubts, sites, stories
+from bicrawl_lib.store import census, doubts, sites, stories
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.sites import Site
 from bicrawl_lib.store.stories import SiteVerdict
@@ -83,7 +82,7 @@ def _machines(db: Database, site: Site) -> Lines:
         yield "Left out", f"exports skip it, since it shows machine translation ({site.machine_translated})"
         yield NEXT_STEP, "To have its pairs all the same, export with --machine-translated."
     else:
-        yield from (("Plug-in", note) for note in plug_ins(machine.facts(db, site.id).marks))
+        yield from (("Plug-in", note) for note in plug_ins(census.take(db, [site.id])[0].marks))
 
 
 def _future(db: Database, scope: Scope, site: Site) -> Lines:

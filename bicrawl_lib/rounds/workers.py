@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -45,15 +45,13 @@ def _keep_freed_memory() -> None:
 def warm_up(settings: Settings) -> None:
     """Load the code and the models once, for all the workers that are forked from this process."""
     _keep_freed_memory()
-    with ThreadPoolExecutor(1) as aside:
-        unpacking = aside.submit(identifier_for(settings.wanted).warm_up)  # mostly LZMA, which frees the interpreter
-        import_stages()
-        for pair in settings.pairs:
-            Lexicon.load(pair, word_list=settings.word_list_for(pair)).warm_up()
-        for language in settings.wanted.languages:
-            words("é", language)
-        site_of("example.org")
-        unpacking.result()
+    import_stages()
+    identifier_for(settings.wanted).warm_up()
+    for pair in settings.pairs:
+        Lexicon.load(pair, word_list=settings.word_list_for(pair)).warm_up()
+    for language in settings.wanted.languages:
+        words("é", language)
+    site_of("example.org")
 
 
 def _serve_parent() -> None:

@@ -6,10 +6,11 @@ from functools import cached_property
 from bicrawl_lib.sites import machine
 from bicrawl_lib.sites.looks import ALIKE_SHARE, Look, most_alike
 from bicrawl_lib.store import census, descriptions, link_queue, links, pages, sites, verdicts
+from bicrawl_lib.store.census import Census
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.doubts import FATES
 from bicrawl_lib.store.link_queue import Outlook
-from bicrawl_lib.store.sites import Site
+from bicrawl_lib.store.sites import Judged, Site
 from bicrawl_lib.store.verdicts import Verdict, VerdictName
 from bicrawl_lib.text.content import Content
 from bicrawl_lib.text.languages import Pair
@@ -40,8 +41,8 @@ SAME_PAGE = "it gives the same page for every URL"
 class _Inquiry:
     """The facts about one site, each fetched when a verdict first needs it, and what the verdicts ask of its probe."""
 
-    def __init__(self, db: Database, site: Site) -> None:
-        self.db, self.site, self.census = db, site, census.take(db, site.id)
+    def __init__(self, db: Database, site: Site, found: Census) -> None:
+        self.db, self.site, self.census = db, site, found
         self.probe_limit = site.probe_limit
         self.to_seek: set[str] | None = None  # what a last look is to find
         self.wait: str | None = None  # why the probe can't go on today
@@ -150,33 +151,44 @@ class _Inquiry:
         return None
 
 
-def judge(db: Database, site: Site, pairs: Sequence[Pair], *, pending: bool) -> None:
-    """Give the site its verdict for each pair, and its probe its next step. `pending`: pages wait for another look."""
-    inquiry, before = _Inquiry(db, site), verdicts.of_site(db, site.id, list(map(str, pairs)))
+def _verdicts(inquiry: _Inquiry, pairs: Sequence[Pair], before: Sequence[Verdict]) -> list[Verdict]:
     passed = [verdict.passed or inquiry.passes(pair) for pair, verdict in zip(pairs, before, strict=True)]
-    in_full = any(passed) or not site.probing
-    after = [
-        Verdict(str(pair), *inquiry.decide(pair, passed=its, in_full=in_full), its)
+    in_full = any(passed) or not inquiry.site.probing
+    return [
+        Verdict(inquiry.site.id, str(pair), *inquiry.decide(pair, passed=its, in_full=in_full), its)
         for pair, its in zip(pairs, passed, strict=True)
     ]
+
+
+def _next_step(inquiry: _Inquiry, pending: bool) -> Judged:
+    db, site = inquiry.db, inquiry.site
     goes_on = inquiry.probe_limit > site.probe_limit or inquiry.to_seek is not None
-    wait = None if goes_on else inquiry.wait
+    if wait := None if goes_on else inquiry.wait:
+        links.put_off_site(db, site.id, links.NEXT_NIGHT, wait)
+        if inquiry.walled:
+            link_queue.look_again(db, site.id)
+    return Judged(
+        site.id,
+        probed=0 if wait or site.down else site.probed,
+        probe_limit=inquiry.probe_limit,
+        to_seek=None if inquiry.to_seek is None else sorted(inquiry.to_seek),
+        needs_rendering=inquiry.census.shells > 0,
+        machine_translated=machine.evidence(inquiry.census),
+        pending=pending,
+    )
+
+
+def judge(db: Database, judged: Sequence[Site], pairs: Sequence[Pair], *, pending: bool) -> None:
+    """Give each site its verdict for each pair, and its probe its next step. `pending`: pages wait for another look."""
+    ids, given, steps = [site.id for site in judged], [], []
     with db.begin():
-        verdicts.save(db, site.id, after)
-        if wait:
-            links.put_off_site(db, site.id, links.NEXT_NIGHT, wait)
-            if inquiry.walled:
-                link_queue.look_again(db, site.id)
-        for old, new in zip(before, after, strict=True):
-            if new.passed and not old.passed:
-                pending |= descriptions.retry_unproven(db, site.id, new.pair) > 0
-        sites.update(
-            db,
-            site.id,
-            probe_limit=inquiry.probe_limit,
-            to_seek=None if inquiry.to_seek is None else sorted(inquiry.to_seek),
-            probed=0 if wait or site.down else site.probed,
-            needs_rendering=inquiry.census.shells > 0,
-            pending=pending,
-        )
-        machine.flag(db, site.id)
+        so_far = verdicts.of_sites(db, ids, list(map(str, pairs)))
+        for site, found, before in zip(judged, census.take(db, ids), so_far, strict=True):
+            inquiry = _Inquiry(db, site, found)
+            after = _verdicts(inquiry, pairs, before)
+            newly_passed = [new.pair for old, new in zip(before, after, strict=True) if new.passed and not old.passed]
+            retried = sum(descriptions.retry_unproven(db, site.id, pair) for pair in newly_passed)
+            given += after
+            steps.append(_next_step(inquiry, pending or retried > 0))
+        verdicts.save(db, given)
+        sites.note_judged(db, steps)

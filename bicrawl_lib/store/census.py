@@ -1,19 +1,14 @@
 """What a site's latest pages add up to: the facts that its verdicts and its flags rest on."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.pages import latest
 
-_SHOWN = f"""shown AS MATERIALIZED (SELECT id, language, body_hash, text_hash, shell, machine_translated, offered
-                                    FROM {latest("%(site)s")} p),
-             pairs AS (SELECT pp.* FROM shown, LATERAL (
-                           SELECT pair, src_id = tgt_id AS alone, outcomes FROM page_pairs
-                           WHERE src_id = shown.id AND NOT retired OFFSET 0) pp)"""
-
 
 class Census(NamedTuple):
-    """Pages with the same text count once, except under `stored`."""
+    """Pages with the same text count once under `pages` and `languages`."""
 
     stored: int
     pages: int
@@ -21,12 +16,7 @@ class Census(NamedTuple):
     languages: dict[str, int]
     parallel: dict[str, int]  # page pairs, by language pair
     both: dict[str, int]  # pages that are paired with themselves, by language pair
-
-
-class Signs(NamedTuple):
-    """What may give away machine translation."""
-
-    pages: int
+    # What may give away machine translation:
     marks: dict[str, int]  # pages, by the widget or plug-in that they show
     offered: dict[str, int]  # pages, by the number of languages that they offer
     outcomes: dict[str, int]  # sentence pairs, by what cleaning made of them
@@ -37,32 +27,29 @@ def _tally(key: str, source: str, count: str = "count(*)") -> str:
                 FROM (SELECT {key} AS key, {count} AS n FROM {source} GROUP BY 1) _ WHERE key IS NOT NULL)"""
 
 
-def take(db: Database, site_id: int) -> Census:
-    [census] = db.records(
+def take(db: Database, site_ids: Sequence[int]) -> list[Census]:
+    """One for each of the sites, in their order."""
+    return db.records(
         Census,
-        f"""WITH {_SHOWN}
-            SELECT count(*) AS stored, count(*) FILTER (WHERE shell) AS shells,
-                   count(DISTINCT text_hash) FILTER (WHERE NOT shell AND text_hash IS DISTINCT FROM (
-                       SELECT catch_all FROM sites WHERE id = %(site)s)) AS pages,
-                   {_tally("language", "shown", "count(DISTINCT body_hash)")} AS languages,
-                   {_tally("pair", "pairs WHERE NOT alone")} AS parallel, {_tally("pair", "pairs WHERE alone")} AS both
-            FROM shown""",
-        site=site_id,
+        f"""SELECT census.* FROM unnest(%(ids)s::integer[]) WITH ORDINALITY site(id, place), LATERAL (
+                WITH shown AS MATERIALIZED (
+                         SELECT id, language, body_hash, text_hash, shell, machine_translated, offered
+                         FROM {latest("site.id")} p),
+                     pairs AS (SELECT pp.* FROM shown, LATERAL (
+                                   SELECT pair, src_id = tgt_id AS alone, outcomes FROM page_pairs
+                                   WHERE src_id = shown.id AND NOT retired OFFSET 0) pp)
+                SELECT count(*) AS stored, count(*) FILTER (WHERE shell) AS shells,
+                       count(DISTINCT text_hash) FILTER (WHERE NOT shell AND text_hash IS DISTINCT FROM (
+                           SELECT catch_all FROM sites WHERE id = site.id)) AS pages,
+                       {_tally("language", "shown", "count(DISTINCT body_hash)")} AS languages,
+                       {_tally("pair", "pairs WHERE NOT alone")} AS parallel,
+                       {_tally("pair", "pairs WHERE alone")} AS both,
+                       {_tally("machine_translated", "shown")} AS marks, {_tally("offered", "shown")} AS offered,
+                       {_tally("key", "pairs, jsonb_each_text(outcomes)", "sum(value::integer)")} AS outcomes
+                FROM shown) census
+            ORDER BY place""",
+        ids=list(site_ids),
     )
-    return census
-
-
-def signs(db: Database, site_id: int) -> Signs:
-    [found] = db.records(
-        Signs,
-        f"""WITH {_SHOWN}
-            SELECT count(*) AS pages, {_tally("machine_translated", "shown")} AS marks,
-                   {_tally("offered", "shown")} AS offered,
-                   {_tally("key", "pairs, jsonb_each_text(outcomes)", "sum(value::integer)")} AS outcomes
-            FROM shown""",
-        site=site_id,
-    )
-    return found
 
 
 def leading_on(db: Database, site_id: int, page_ids: list[int]) -> int:

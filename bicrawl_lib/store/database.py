@@ -88,6 +88,16 @@ class Database:
     def begin(self) -> AbstractContextManager[object]:
         return self.driver.transaction()
 
+    @contextmanager
+    def unflushed(self) -> Iterator[None]:
+        """Commits don't wait for the disk. If the server crashes, those of its last half second are undone, whole."""
+        self.execute("SET synchronous_commit = off")
+        try:
+            yield
+        finally:
+            if not self.driver.closed:
+                self.driver.execute("RESET synchronous_commit")
+
     def execute(self, sql: str, **parameters: object) -> int:
         """Returns the number of rows that it touched."""
         return self.connection.exec_driver_sql(sql, parameters).rowcount

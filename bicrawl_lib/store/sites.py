@@ -70,6 +70,19 @@ class Activity:
     down: bool | None = None  # None where the batch doesn't tell
 
 
+@dataclass(slots=True)
+class Judged:
+    """What a site's verdicts leave of its crawl's state."""
+
+    id: int
+    probed: int
+    probe_limit: int
+    to_seek: list[str] | None
+    needs_rendering: bool
+    machine_translated: str | None
+    pending: bool
+
+
 class Added(NamedTuple):
     sites: dict[str, Site]  # by name
     new: set[str]
@@ -212,6 +225,12 @@ def note_activity(db: Database, rows: Sequence[Activity], *, crawled: bool) -> N
         rows=as_json(rows),
         crawled=crawled,
     )
+
+
+def note_judged(db: Database, rows: Sequence[Judged]) -> None:
+    assignments = ", ".join(f"{field.name} = n.{field.name}" for field in fields(Judged)[1:])
+    sql = f"UPDATE sites s SET {assignments} FROM json_populate_recordset(NULL::sites, %(rows)s) n WHERE s.id = n.id"
+    db.execute(sql, rows=as_json(rows))
 
 
 def update(db: Database, site_id: int, **columns: object) -> None:

@@ -9,6 +9,7 @@ VerdictName = Literal["probing", "bilingual", "no translations", "unreachable"]
 
 
 class Verdict(NamedTuple):
+    site_id: int
     pair: str
     verdict: VerdictName = "probing"
     evidence: str = ""
@@ -16,22 +17,21 @@ class Verdict(NamedTuple):
     stale: bool = False
 
 
-def of_site(db: Database, site_id: int, pairs: Sequence[str]) -> list[Verdict]:
-    """One for each of the pairs."""
-    sql = f"SELECT {', '.join(Verdict._fields)} FROM verdicts WHERE site_id = %(site)s"
-    stored = {verdict.pair: verdict for verdict in db.records(Verdict, sql, site=site_id)}
-    return [stored.get(pair) or Verdict(pair) for pair in pairs]
+def of_sites(db: Database, site_ids: Sequence[int], pairs: Sequence[str]) -> list[list[Verdict]]:
+    """For each of the sites, one for each of the pairs."""
+    sql = f"SELECT {', '.join(Verdict._fields)} FROM verdicts WHERE site_id = ANY(%(ids)s)"
+    stored = {verdict[:2]: verdict for verdict in db.records(Verdict, sql, ids=list(site_ids))}
+    return [[stored.get((site_id, pair)) or Verdict(site_id, pair) for pair in pairs] for site_id in site_ids]
 
 
-def save(db: Database, site_id: int, verdicts: Sequence[Verdict]) -> None:
+def save(db: Database, verdicts: Sequence[Verdict]) -> None:
     db.execute(
         """INSERT INTO verdicts (site_id, pair, verdict, evidence, passed, stale, judged_at)
-           SELECT %(site)s, pair, verdict, evidence, passed, stale, now()
+           SELECT site_id, pair, verdict, evidence, passed, stale, now()
            FROM json_populate_recordset(NULL::verdicts, %(rows)s)
            ON CONFLICT (site_id, pair) DO UPDATE
            SET verdict = excluded.verdict, evidence = excluded.evidence, passed = excluded.passed,
                stale = excluded.stale, judged_at = now()""",
-        site=site_id,
         rows=as_json([verdict._asdict() for verdict in verdicts]),
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pycld2
 
+from bicrawl_lib.paths import cached
 from bicrawl_lib.text import cldr
 from bicrawl_lib.text.languages.codes import CODES, from_code
 from bicrawl_lib.text.scripts import family
@@ -67,9 +68,11 @@ def favourite(text: str, *, expected: str | None = None, guess: bool = False) ->
 
 @cache
 def model() -> Any:
+    """langid unpacks its model in half a second, in each process anew. The cache holds it unpacked."""
+    from py3langid import __version__
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    return cached(f"langid-{__version__}", lambda: LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True))
 
 
 def likelihoods(text: str) -> dict[str, float]:
