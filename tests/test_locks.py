@@ -88,7 +88,7 @@ def test_a_pair_that_one_bucket_takes_while_another_gives_it_stays(home, monkeyp
 
 
 def test_four_buckets_that_mine_at_once_give_the_corpus_of_one(home, monkeypatch):
-    monkeypatch.setattr(mine, "SENTENCES_AT_ONCE", 30)
+    monkeypatch.setattr(mine, "STORED_AT_ONCE", 30)
     chance, settings = random.Random(1), home.configure(crawlers=4).settings
 
     def work(bucket):

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.mining import cleaning
 from bicrawl_lib.mining.patterns import patterns_of
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.sites import machine
+from bicrawl_lib.spare_cores import spread
 from bicrawl_lib.store import page_pairs, patterns, rounds, sentence_pairs
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.page_pairs import Mined, Unmined
@@ -17,23 +21,43 @@ from bicrawl_lib.text.identify import identifier
 from bicrawl_lib.text.languages import Pair
 from bicrawl_lib.text.segments import Segment
 
-SENTENCES_AT_ONCE = 20_000
+# Sentence pairs that are stored in one transaction, cleaned in one batch, and held in memory.
+STORED_AT_ONCE = 20_000
+CLEANED_AT_ONCE = 2000
+HELD_AT_ONCE = 200_000
 KEPT = "kept"
+
+
+class _Cleaned(NamedTuple):
+    page_pair: Unmined
+    mined: Mined
+    seen: list[Sighting]
+    patterns: dict[int, int]
+
+
+def _weight(page_pair: Unmined) -> int:
+    return page_pair.sentences + 1
 
 
 def mine(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
     for pair in settings.pairs:
         waiting = page_pairs.unmined(db, str(pair), round_.crawlers, bucket)
-        for batch in batches(waiting, SENTENCES_AT_ONCE, lambda page_pair: page_pair.sentences + 1):
-            _mine(db, round_.id, pair, settings.min_score, {page_pair.id: page_pair for page_pair in batch})
+        clean = partial(_clean_batch, pair, settings.min_score)
+        for held in batches(waiting, HELD_AT_ONCE, _weight):
+            cleaned = chain.from_iterable(spread(db, clean, list(batches(held, CLEANED_AT_ONCE, _weight))))
+            for batch in batches(cleaned, STORED_AT_ONCE, lambda its: _weight(its.page_pair)):
+                _store(db, round_.id, str(pair), batch)
         # Much of what gives machine translation away shows only in the sentences.
         if waiting:
             machine.flag(db, sorted({page_pair.site_id for page_pair in waiting}))
 
 
-def _clean(
-    page_pair: Unmined, segments: Sequence[Segment], pair: Pair, min_score: float
-) -> tuple[Mined, list[Sighting]]:
+def _clean_batch(pair: Pair, min_score: float, db: Database, batch: Sequence[Unmined]) -> list[_Cleaned]:
+    by_id = {page_pair.id: page_pair for page_pair in batch}
+    return [_clean(by_id[i], segments, pair, min_score) for i, segments in page_pairs.alignments(db, list(by_id))]
+
+
+def _clean(page_pair: Unmined, segments: Sequence[Segment], pair: Pair, min_score: float) -> _Cleaned:
     """A pair that is only weak is stored too, so that a lower min_score can let it in."""
     languages, scripts = (pair.src, pair.tgt), identifier(pair)
     outcomes, faults = Counter[str](), dict[str, str]()
@@ -49,22 +73,22 @@ def _clean(
             key = cleaning.pair_id(src, tgt)
             if key not in seen or score > seen[key].score:
                 seen[key] = Sighting(key, page_pair.id, page_pair.site_id, position, score, src, tgt)
-    return Mined(page_pair.id, outcomes, faults), list(seen.values())
+    found = patterns_of(((s.sentence_id, s.src, s.tgt) for s in seen.values()), pair)
+    return _Cleaned(page_pair, Mined(page_pair.id, outcomes, faults), list(seen.values()), found)
 
 
-def _mine(db: Database, round_id: int, pair: Pair, min_score: float, batch: dict[int, Unmined]) -> None:
-    cleaned = [_clean(batch[i], segments, pair, min_score) for i, segments in page_pairs.alignments(db, list(batch))]
+def _store(db: Database, round_id: int, pair: str, batch: Sequence[_Cleaned]) -> None:
     counts: rounds.Counts = Counter()
-    for mined, _ in cleaned:
-        counts.update({(batch[mined.id].site_id, outcome): n for outcome, n in mined.outcomes.items()})
+    for page_pair, mined, _, _ in batch:
+        counts.update({(page_pair.site_id, outcome): n for outcome, n in mined.outcomes.items()})
     with db.begin():
-        seen = [sighting for _, sightings in cleaned for sighting in sightings]
-        changes = sentence_pairs.replace_sources(db, round_id, str(pair), list(batch), seen)
-        patterns.add(db, str(pair), patterns_of(((s.sentence_id, s.src, s.tgt) for s in seen), pair))
+        seen = [sighting for its in batch for sighting in its.seen]
+        changes = sentence_pairs.replace_sources(db, round_id, pair, [its.mined.id for its in batch], seen)
+        patterns.add(db, pair, {key: pattern for its in batch for key, pattern in its.patterns.items()})
         for site_id in sorted(site_id for site_id, outcome in counts if outcome == KEPT):
             counts[site_id, "duplicate"] = counts.pop((site_id, KEPT)) - changes[site_id, "added"]
-        page_pairs.mark_mined(db, [mined for mined, _ in cleaned])
-        rounds.count(db, round_id, "mine", counts + changes, str(pair))
+        page_pairs.mark_mined(db, [its.mined for its in batch])
+        rounds.count(db, round_id, "mine", counts + changes, pair)
 
 
 def apply_min_score(db: Database, settings: Settings, round_id: int) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.pairing import instalments, recognition
@@ -12,7 +13,9 @@ from bicrawl_lib.pairing.recognition import Trial
 from bicrawl_lib.pairing.rivalry import Rivalry, claim
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.pairing.site_pages import BYTES_AT_ONCE, SitePages
+from bicrawl_lib.spare_cores import spread
 from bicrawl_lib.store import descriptions, links, page_pairs, references, sites
+from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.descriptions import Miss, StoredPage
 from bicrawl_lib.store.page_pairs import PagePair, pack_alignment
 from bicrawl_lib.store.verdicts import Verdict
@@ -27,6 +30,12 @@ SURE = 0.95
 TOO_MANY_FOR_CHANCE = 0.3
 UNPROVEN = "a likely match, but not sure enough on a site that has shown no translations"
 ROWS_AT_ONCE = 5000
+
+
+class _Judged(NamedTuple):
+    accepted: list[PagePair]
+    refused: list[tuple[Ids, float, str]]  # each with its strength and the reason
+    left_out: Counter[str]  # the blocks of the accepted, by reason
 
 
 def _suits(page: StoredPage, variants: Mapping[str, str | None]) -> bool:
@@ -106,29 +115,34 @@ class Pairing:
             return recognition.one_page(src, self.sketcher) or Trial("one page", (), ())
         return recognition.two_pages(src, tgt, candidate.likeness, named=not NAMING.isdisjoint(candidate.evidence))
 
-    def _judge(self, candidates: list[Candidate]) -> list[PagePair]:
-        texts = self.site.prose({page_id for c in candidates for page_id in (c.src_id, c.tgt_id)})
+    def _judge(self, db: Database, candidates: list[Candidate]) -> _Judged:
+        texts = self.site.prose(db, {page_id for c in candidates for page_id in (c.src_id, c.tgt_id)})
         trials = [self._trial(candidate, texts) for candidate in candidates]
-        accepted = []
+        judged = _Judged([], [], Counter())
         for c, trial, found in zip(candidates, trials, recognition.judge(trials, self.sketcher.lexicon), strict=True):
             ids = c.src_id, c.tgt_id
             if found.reason:
-                self._miss(ids, found.strength, found.reason)
+                judged.refused.append((ids, found.strength, found.reason))
             else:
-                self.site.dropped.update(trial.left_out)
+                judged.left_out.update(trial.left_out)
                 fit = sum(self.candidates.fit(self.site.all[page_id]) > 0 for page_id in ids)
                 size, alignment = sum(segment.paired for segment in found.segments), pack_alignment(found.segments)
-                accepted.append(
+                judged.accepted.append(
                     PagePair(*ids, found.score, trial.case, fit, found.strength, c.evidence, size, alignment)
                 )
-        return accepted
+        return judged
 
     def _try(self, candidates: Iterable[Candidate]) -> None:
         untried = [c for c in candidates if (c.src_id, c.tgt_id) not in self.tried]
         self.tried.update((c.src_id, c.tgt_id) for c in untried)
         self.counts["candidates"] += len(untried)
         parts = batches(untried, BYTES_AT_ONCE, lambda c: sum(self.site.all[page_id].size for page_id in c[:2]))
-        accepted = [pair for part in parts for pair in self._judge(part)]
+        accepted = []
+        for judged in spread(self.db, self._judge, list(parts)):
+            accepted += judged.accepted
+            self.site.dropped += judged.left_out
+            for refusal in judged.refused:
+                self._miss(*refusal)
         doubting = self.unproven and len(self.rivalry.pairs) + len(accepted) < TOO_MANY_FOR_CHANCE * self._rare_pages()
         for pair in sorted(accepted, key=self._precedence):
             if doubting and pair.score < SURE:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from heapq import nsmallest
 from operator import attrgetter
+from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.pairing import inpage
@@ -11,6 +13,7 @@ from bicrawl_lib.pairing.boilerplate import learn_boilerplate
 from bicrawl_lib.pairing.prose import Prose
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.sites.scope import Scope
+from bicrawl_lib.spare_cores import spread
 from bicrawl_lib.store import descriptions, neighbours, page_pairs, pages, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.descriptions import StoredPage, Terms
@@ -25,7 +28,7 @@ from bicrawl_lib.text.variants import page_variant
 MOST_AT_ONCE = 100_000
 # On a large site, waiting pages are set against this many of the latest without a twin, or twice their own number.
 LEAST_REACH = 8000
-BYTES_AT_ONCE = 3_000_000
+BYTES_AT_ONCE = 1_200_000
 BOILERPLATE_SAMPLE = 300
 # A site's boilerplate is learned again when this share of its pages has changed.
 RELEARN_SHARE = 0.05
@@ -38,6 +41,16 @@ CACHED_BYTES = 40_000_000
 
 def _by_size(stored: Sequence[StoredPage]) -> Iterator[list[StoredPage]]:
     return batches(stored, BYTES_AT_ONCE, lambda page: page.size + 1)
+
+
+def _sketch(sketcher: Sketcher, wanted: Sequence[StoredPage], texts: dict[int, Prose]) -> list[Terms]:
+    return [Terms(page.id, *sketcher.sketch(texts[page.id], str(page.language), page.published)) for page in wanted]
+
+
+class _Described(NamedTuple):
+    pages: list[StoredPage]
+    dropped: Counter[str]  # their blocks, by reason
+    terms: dict[str, list[Terms]]  # by pair
 
 
 class SitePages:
@@ -78,10 +91,10 @@ class SitePages:
         self._load(page_id for page_pair in found for page_id in page_pair.ids)
         return found
 
-    def prose(self, ids: Collection[int]) -> dict[int, Prose]:
+    def prose(self, db: Database, ids: Collection[int]) -> dict[int, Prose]:
         found = {page_id: self._cache[page_id] for page_id in ids if page_id in self._cache}
         missing = [page_id for page_id in ids if page_id not in found]
-        for page_id, stored in pages.contents(self.db, missing) if missing else ():
+        for page_id, stored in pages.contents(db, missing) if missing else ():
             found[page_id] = Prose(Content(**stored), self._boilerplate, self.scope.wanted)
             if self._cached_bytes < CACHED_BYTES:
                 self._cached_bytes += self.all[page_id].size
@@ -92,20 +105,33 @@ class SitePages:
         """Work out and store the language and the terms of each waiting page. Then read its possible twins."""
         self._learn_boilerplate([page for page in self.waiting if page.changed])
         seen = {page.language for page in self.all.values()}
-        for batch in _by_size(self.waiting):
-            texts = self.prose([page.id for page in batch])
-            for page in batch:
-                self._identify(page, texts[page.id])
-                seen.add(page.language)
-                self.dropped.update(texts[page.id].dropped if page.changed else ())
+        for found in spread(self.db, partial(self._described, sketchers, seen), list(_by_size(self.waiting))):
+            self.all |= {page.id: page for page in found.pages}
+            self.dropped += found.dropped
             with self.db.begin():
-                descriptions.save(self.db, batch)
-                for sketcher in sketchers:
-                    # Most sites have one language. Their pages get terms only when the other shows up.
-                    if seen >= (ours := {sketcher.lexicon.pair.src, sketcher.lexicon.pair.tgt}) or not self._whole:
-                        self._sketch(sketcher, [p for p in batch if p.changed and p.language in ours], texts)
+                descriptions.save(self.db, found.pages)
+                for pair, rows in found.terms.items():
+                    descriptions.add_terms(self.db, self.site.id, pair, rows)
+        self.waiting = [self.all[page.id] for page in self.waiting]
         if not self._whole:
             self._widen([str(sketcher.lexicon.pair) for sketcher in sketchers])
+
+    def _described(
+        self, sketchers: Sequence[Sketcher], seen: set[str | None], db: Database, batch: list[StoredPage]
+    ) -> _Described:
+        texts, found = self.prose(db, [page.id for page in batch]), _Described(batch, Counter(), {})
+        for page in batch:
+            self._identify(page, texts[page.id])
+            seen.add(page.language)
+            found.dropped.update(texts[page.id].dropped if page.changed else ())
+        for sketcher in sketchers:
+            pair = sketcher.lexicon.pair
+            # Most sites have one language. Their pages get terms only when the other shows up.
+            if seen >= (ours := {pair.src, pair.tgt}) or not self._whole:
+                found.terms[str(pair)] = _sketch(
+                    sketcher, [p for p in batch if p.changed and p.language in ours], texts
+                )
+        return found
 
     def _learn_boilerplate(self, changed: Sequence[StoredPage]) -> None:
         anew = self._whole and len(changed) >= RELEARN_SHARE * len(self.all)
@@ -123,15 +149,15 @@ class SitePages:
 
     def terms(self, sketcher: Sketcher, ids: Collection[int]) -> list[Terms]:
         """The terms of these pages, in the order of their ids. Those that are not stored yet are worked out."""
-        found = {row.id: row for row in descriptions.terms(self.db, str(sketcher.lexicon.pair), ids)}
-        for batch in _by_size([self.all[page_id] for page_id in ids if page_id not in found]):
-            found |= {row.id: row for row in self._sketch(sketcher, batch, self.prose([page.id for page in batch]))}
+        pair = str(sketcher.lexicon.pair)
+        found = {row.id: row for row in descriptions.terms(self.db, pair, ids)}
+        missing = list(_by_size([self.all[page_id] for page_id in ids if page_id not in found]))
+        for rows in spread(
+            self.db, lambda db, batch: _sketch(sketcher, batch, self.prose(db, [p.id for p in batch])), missing
+        ):
+            descriptions.add_terms(self.db, self.site.id, pair, rows)
+            found |= {row.id: row for row in rows}
         return [found[page_id] for page_id in sorted(ids)]
-
-    def _sketch(self, sketcher: Sketcher, wanted: Sequence[StoredPage], texts: dict[int, Prose]) -> list[Terms]:
-        rows = [Terms(page.id, *sketcher.sketch(texts[page.id], str(page.language), page.published)) for page in wanted]
-        descriptions.add_terms(self.db, self.site.id, str(sketcher.lexicon.pair), rows)
-        return rows
 
     def _identify(self, page: StoredPage, prose: Prose) -> None:
         name = self.scope.naming.read(page.url)

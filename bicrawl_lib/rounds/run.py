@@ -85,11 +85,12 @@ class Run:
     def complete(self, url: str, watcher: Watcher = lambda *_: None) -> None:
         workers.warm_up(self.settings)
         crawlers = self.settings.crawlers
+        cores = min(crawlers, os.cpu_count() or 1)
         for outages in count():
             try:
                 with (
                     workers.forked(url, crawlers) as gather,
-                    workers.forked(url, min(crawlers, os.cpu_count() or 1)) as digest,
+                    workers.forked(url, cores, helpers=cores - 1) as digest,
                     _reconnect(url) as db,
                 ):
                     self._rounds(db, _Pools(gather, digest), watcher)

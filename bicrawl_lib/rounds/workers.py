@@ -3,14 +3,12 @@
 import ctypes
 import gc
 import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 
+from bicrawl_lib import spare_cores
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.rounds import stages
 from bicrawl_lib.settings import Settings
@@ -54,17 +52,9 @@ def warm_up(settings: Settings) -> None:
     site_of("example.org")
 
 
-def _serve_parent() -> None:
-    """Ctrl-C is the parent's to handle; and if the parent is killed, its workers must not crawl on."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-    assert parent
-
-    def follow() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=follow, daemon=True).start()
+def _start(helpers: int) -> None:
+    spare_cores.serve_parent()
+    spare_cores.most_helpers = helpers
 
 
 @cache
@@ -81,10 +71,10 @@ def _work(url: str, job: Job) -> list[str]:
 
 
 @contextmanager
-def forked(url: str, count: int) -> Iterator[Submit]:
+def forked(url: str, count: int, helpers: int = 0) -> Iterator[Submit]:
     gc.freeze()  # or the collector would copy the models' pages into each worker
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _serve_parent)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start, (helpers,))
     try:
         pool.submit(int).result()  # forks them all, while no thread of this process is at work
         yield lambda job: pool.submit(_work, url, job)
