@@ -71,14 +71,17 @@ class Frontier:
         heapq.heappush(self._queues[host].lanes[lane].heap, (link.priority + link.place, next(self._order), link.id))
         return host
 
-    def note_page(self, link: Link) -> None:
-        """The page's likely twins go next."""
+    def note_page(self, link: Link) -> bool:
+        """The page's likely twins go next. Returns false if it may have one that this round has not met."""
         self.folders.note_page(link)
-        if not self._wanted.foreign(link.language):
-            self._fetched_keys.add(link.twin_key)
-            for twin in self._by_twin_key.pop(link.twin_key, ()):
-                if twin.id not in self._done:
-                    self.push(twin)
+        if self._wanted.foreign(link.language):
+            return True
+        met, twins = link.twin_key in self._fetched_keys, self._by_twin_key.pop(link.twin_key, [])
+        self._fetched_keys.add(link.twin_key)
+        for twin in twins:
+            if twin.id not in self._done:
+                self.push(twin)
+        return met or self.site.probing or any(twin.id != link.id for twin in twins)
 
     def _first(self, lane: _Lane) -> Link | None:
         while lane.heap:

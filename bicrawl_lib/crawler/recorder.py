@@ -102,7 +102,9 @@ class Recorder:
         except STRANGE_INPUT:
             log.exception("Could not take the links of %a", link.url)
             return self.fail(frontier.site, link, UNREADABLE)
-        frontier.note_page(link)
+        # Its twin may have been put off, or have found no room. Without it, the page would be tried against strangers.
+        if not frontier.note_page(link) and link.state == "new" and page.language in self.scope.wanted.rare:
+            self.harvest.discovery.seek_twins(link)
         if page.unusable == NEEDS_RENDERING:
             self.harvest.batch.visits.append(revisits.after_failure(link, NEEDS_RENDERING, keep_trying=True))
         else:

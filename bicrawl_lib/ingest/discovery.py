@@ -37,6 +37,7 @@ class Found:
 
     links: list[Link] = field(default_factory=list)
     urgent: list[int] = field(default_factory=list)  # perhaps known already, and waiting their turn
+    twin_keys: dict[int, list[int]] = field(default_factory=dict)  # by site, of pages whose twins are to be hurried
     sitemap_dates: list[Modified] = field(default_factory=list)
     sites: set[int] = field(default_factory=set)  # those that it is about
 
@@ -94,6 +95,10 @@ class Discovery:
                 link.place = self._places[site.id, link.folder]
             self.found.links.append(link)
         self.found.sites.add(site.id)
+
+    def seek_twins(self, link: Link) -> None:
+        self.found.twin_keys.setdefault(link.site_id, []).append(link.twin_key)
+        self.found.sites.add(link.site_id)
 
     def add_sitemap_link(self, site: Site, url: str, source: Link | None, *, redirected: bool = False) -> None:
         """A sitemap that has no `source` is only a guess. On another site, it must be one that robots.txt names."""

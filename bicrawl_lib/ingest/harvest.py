@@ -105,7 +105,10 @@ class Harvest:
         return added
 
     def _make_due(self, found: Found) -> list[Link]:
-        return link_queue.note_changes(self.db, found.sitemap_dates) + links.hurry(self.db, found.urgent)
+        due = link_queue.note_changes(self.db, found.sitemap_dates) + links.hurry(self.db, found.urgent)
+        for site_id, keys in sorted(found.twin_keys.items()):
+            due += links.hurry_twins(self.db, site_id, keys, self.scope.wanted.languages)
+        return due
 
     def commit_links(self) -> list[Link]:
         """Store only the links, ahead of their pages. Returns those that became due. Not while there are bequests."""

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import multiprocessing
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
@@ -55,6 +56,9 @@ def warm_up(settings: Settings) -> None:
 def _start(helpers: int) -> None:
     spare_cores.serve_parent()
     spare_cores.most_helpers = helpers
+    # There are more workers than cores. So one that wakes doesn't push another out, with all that it has in the caches.
+    with suppress(AttributeError, OSError):  # not Linux
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @cache

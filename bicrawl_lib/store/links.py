@@ -171,16 +171,11 @@ def hurry(db: Database, ids: Collection[int]) -> list[Link]:
     return select(db, sql, ids=list(set(ids))) if ids else []
 
 
-def hurry_twins(db: Database, site_id: int, twin_keys: Sequence[int], languages: Sequence[str]) -> None:
-    """Put first the unfetched links that are probably translations of stored pages."""
-    if twin_keys:
-        db.execute(
-            f"""{_HURRY} WHERE twin_key = ANY(%(keys)s::bigint[]) AND {_WAITING} AND site_id = %(site)s
-                           AND coalesce(language = ANY(%(languages)s), true)""",
-            site=site_id,
-            keys=list(twin_keys),
-            languages=list(languages),
-        )
+def hurry_twins(db: Database, site_id: int, twin_keys: Sequence[int], languages: Sequence[str]) -> list[Link]:
+    """Put first the unfetched links that are probably translations of stored pages. Returns those that it moved."""
+    sql = f"""{_HURRY} WHERE twin_key = ANY(%(keys)s::bigint[]) AND {_WAITING} AND site_id = %(site)s
+                         AND coalesce(language = ANY(%(languages)s), true) RETURNING {COLUMNS}"""
+    return select(db, sql, site=site_id, keys=list(twin_keys), languages=list(languages)) if twin_keys else []
 
 
 def put_off_site(db: Database, site_id: int, hours: float, reason: str, *, retry: bool = False) -> int:
