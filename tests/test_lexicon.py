@@ -63,8 +63,9 @@ def test_learned_rows_link_words_and_make_them_known(pair):
     pair = Pair.parse(pair)
     lexicon = Lexicon.load(pair, [("qwz", "xqz", 0.2), ("qwz", "zqx", 0.9)])
     assert (strength(lexicon, "qwz", "xqz"), strength(lexicon, "qwz", "zqx")) == (0.2, 0.9)
-    assert lexicon.known(["qwz", "0000"], pair.src).tolist() == [0.9, 0]
-    assert lexicon.known(["xqz", "0000"], pair.tgt).tolist() == [0.2, 0]
+    order = -1 if lexicon.flipped else 1
+    known = lexicon.links(*(["qwz", "0000"], ["xqz", "0000"])[::order])[3:][::order]
+    assert [its.tolist() for its in known] == [[0.9, 0], [0.2, 0]]
 
 
 def test_learning_finds_each_words_translation_and_little_else():

@@ -38,7 +38,7 @@ def found_share(lines: Sequence[tuple[str, str]], lexicon: Lexicon, rivals: int 
             _occurrences(left, lexicon.head),
             _occurrences(right, lexicon.tail),
         )
-        a, b, strength = lexicon.links(heads, tails)
+        a, b, strength, *_ = lexicon.links(heads, tails)
         links = np.zeros((len(heads), len(tails)), np.float32)
         np.maximum.at(links, (a, b), strength)
         scores = (

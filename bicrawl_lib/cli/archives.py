@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bicrawl_lib.cli.options import Crawlers, DatabaseUrl, Home, PairNames, load_stages
+from bicrawl_lib.cli.options import Crawlers, DatabaseUrl, Home, PairNames, warming_up
 from bicrawl_lib.errors import BicrawlError
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def import_(
 
     settings, paths = load(home, pair=pair, database=database, crawlers=crawlers), archives_in(files)
     need_a_page(paths)
-    with open_home(settings, create=True, meanwhile=load_stages) as (db, settings):
+    with open_home(settings, create=True, meanwhile=warming_up(settings)) as (db, settings):
         from bicrawl_lib.cli.progress import follow
         from bicrawl_lib.ingest.archives import STAGE, Import
         from bicrawl_lib.ingest.surveys import ArchiveFile
@@ -77,7 +77,6 @@ def _survey(db: "Database", settings: "Settings", files: Sequence["ArchiveFile"]
     try:
         with workers.forked(db.url, min(settings.crawlers, len(unread))) as submit:
             jobs = {submit(partial(survey, settings, file, sift=sift)): file for file in unread}
-            workers.warm_up(settings)
             for done, job in enumerate(as_completed(jobs), 1):
                 problems += job.result()
                 if done < len(jobs):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli.options import load_stages
+from bicrawl_lib.cli.options import warming_up
 from bicrawl_lib.errors import BicrawlError
 
 SHOWN_PAIRS = 2
@@ -22,7 +22,7 @@ def demo(
     with web.serving() as proxy:
         # The sample must not end up in a real corpus, whatever BICRAWL_DATABASE says.
         settings = load(home, pair=web.PAIR, proxy=proxy, delay=0, max_distance=2).model_copy(update={"database": None})
-        with open_home(settings, create=True, meanwhile=load_stages) as (db, settings):
+        with open_home(settings, create=True, meanwhile=warming_up(settings)) as (db, settings):
             from bicrawl_lib.cli.progress import command
             from bicrawl_lib.rounds.run import Run
             from bicrawl_lib.rounds.tasks import add_seeds

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -24,6 +23,7 @@ from bicrawl_lib.cli import (
     run,
 )
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.memory import collect_rarely
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
@@ -54,6 +54,8 @@ NEEDS_WSL = "This needs Linux or macOS. On Windows, run bicrawl in WSL: https://
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"bicrawl {version('bicrawl')}")
         raise typer.Exit
 
@@ -84,6 +86,7 @@ def _message(error: Exception) -> str | None:
 def main() -> None:
     # A process for each bucket already uses every core, and NumPy's own threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    collect_rarely()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
     try:
         app(prog_name="bicrawl")

@@ -1,10 +1,14 @@
 """What several commands share."""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from bicrawl_lib.settings import Settings
 
 Home = Annotated[
     Path | None, typer.Option(help="The folder that holds the corpus.", metavar="DIR", show_default="./bicrawl-home")
@@ -38,6 +42,6 @@ MaxDistance = Annotated[
 ]
 
 
-def load_stages() -> None:
-    """A second's worth of imports, to do while the database starts."""
-    import_module("bicrawl_lib.rounds.run").workers.import_stages()
+def warming_up(settings: "Settings") -> Callable[[], None]:
+    """A second's worth of imports and models, to load while the database starts."""
+    return lambda: import_module("bicrawl_lib.rounds.run").workers.warm_up(settings)

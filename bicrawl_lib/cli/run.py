@@ -15,7 +15,7 @@ from bicrawl_lib.cli.options import (
     MaxDistance,
     PairNames,
     Proxy,
-    load_stages,
+    warming_up,
 )
 from bicrawl_lib.errors import BicrawlError
 
@@ -59,7 +59,10 @@ def run(
     for problem in listed.problems:
         print(f"Skipped in {seeds}: {problem}", file=sys.stderr)
     typed, discovered = (given, listed.urls) if listed.discovered else (given + listed.urls, [])
-    with open_home(settings, create=bool(typed or discovered) or rounds == 0, meanwhile=load_stages) as (db, settings):
+    with open_home(settings, create=bool(typed or discovered) or rounds == 0, meanwhile=warming_up(settings)) as (
+        db,
+        settings,
+    ):
         from bicrawl_lib.cli.progress import follow
         from bicrawl_lib.links.seeds import add
         from bicrawl_lib.rounds.run import Run

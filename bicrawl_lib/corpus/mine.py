@@ -1,14 +1,14 @@
 """Cleans one bucket's new alignments, and adds their sentence pairs to the corpus."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.mining import cleaning
-from bicrawl_lib.mining.patterns import patterns_of
+from bicrawl_lib.mining.patterns import pattern_of
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.sites import machine
 from bicrawl_lib.spare_cores import spread
@@ -25,6 +25,7 @@ from bicrawl_lib.text.segments import Segment
 STORED_AT_ONCE = 20_000
 CLEANED_AT_ONCE = 2000
 HELD_AT_ONCE = 200_000
+REMEMBERED_PAIRS = 10_000
 KEPT = "kept"
 
 
@@ -57,23 +58,39 @@ def _clean_batch(pair: Pair, min_score: float, db: Database, batch: Sequence[Unm
     return [_clean(by_id[i], segments, pair, min_score) for i, segments in page_pairs.alignments(db, list(by_id))]
 
 
+@cache
+def _examiner(pair: Pair) -> Callable[[str, str], tuple[str | None, int, int | None]]:
+    """Tells why a sentence pair is dropped; or else its id and its pattern."""
+    languages, scripts = (pair.src, pair.tgt), identifier(pair)
+
+    @lru_cache(REMEMBERED_PAIRS)  # sites repeat their sentences
+    def examine(src: str, tgt: str) -> tuple[str | None, int, int | None]:
+        if fault := cleaning.fault(src, tgt, languages, scripts):
+            return fault, 0, None
+        return None, cleaning.pair_id(src, tgt), pattern_of(src, tgt, pair)
+
+    return examine
+
+
 def _clean(page_pair: Unmined, segments: Sequence[Segment], pair: Pair, min_score: float) -> _Cleaned:
     """A pair that is only weak is stored too, so that a lower min_score can let it in."""
-    languages, scripts = (pair.src, pair.tgt), identifier(pair)
     outcomes, faults = Counter[str](), dict[str, str]()
-    seen: dict[int, Sighting] = {}
-    for position, (src, tgt, score, *_) in enumerate(segments):
+    seen, found = dict[int, Sighting](), dict[int, int]()
+    examine = _examiner(pair)
+    for position, (src, tgt, score, _, _, _) in enumerate(segments):
         if not (src and tgt):
             outcomes["no counterpart"] += 1
-        elif fault := cleaning.fault(src, tgt, languages, scripts):
+            continue
+        fault, key, pattern = examine(src, tgt)
+        if fault:
             faults[str(position)] = fault
             outcomes[fault] += 1
         else:
             outcomes["weak" if score < min_score else KEPT] += 1
-            key = cleaning.pair_id(src, tgt)
             if key not in seen or score > seen[key].score:
                 seen[key] = Sighting(key, page_pair.id, page_pair.site_id, position, score, src, tgt)
-    found = patterns_of(((s.sentence_id, s.src, s.tgt) for s in seen.values()), pair)
+            if pattern is not None:
+                found.setdefault(key, pattern)
     return _Cleaned(page_pair, Mined(page_pair.id, outcomes, faults), list(seen.values()), found)
 
 

@@ -43,9 +43,11 @@ def stable_order(keys: Ints) -> Ints:
     bits = len(keys).bit_length()
     if not len(keys) or int(keys.max()).bit_length() + bits > 62:
         return np.argsort(keys, kind="stable")
-    packed = (keys.astype(np.int64) << bits) | np.arange(len(keys))
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
     packed.sort()
-    return packed & ((1 << bits) - 1)
+    packed &= (1 << bits) - 1
+    return packed
 
 
 def sums(keys: Ints, values: Floats | Ints | Flags, size: int) -> Floats:

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from bicrawl_lib.mining.arrays import Floats, Ints, maxima
+from bicrawl_lib.mining.arrays import Floats, Ints
 from bicrawl_lib.mining.word_table import WordTable, numbers_of
 
 # The most of its strength that the translation of a part keeps for the whole word. Best of 0.4 to 0.9 on the novels.
@@ -65,11 +65,6 @@ class Glossary:
         place, head, share = self._find(words)
         row, tail, strength = self.table.rows(head)
         return place[row], tail, strength * share[row]
-
-    def known(self, words: Sequence[str]) -> Floats:
-        """The strength of each word's best translation."""
-        place, head, share = self._find(words)
-        return maxima(place, share * self.table.percent[self.table.starts[head]] / 100, len(words))
 
     def _find(self, words: Sequence[str]) -> tuple[Ints, Ints, Floats]:
         head = numbers_of(words, self.table.heads)

@@ -166,8 +166,9 @@ def _loops(text: str) -> bool:
 
 def _is_broken(text: str, other: str) -> bool:
     """A model's loop or its own remarks. What both sides have, an author wrote."""
-    if any(map(text.__contains__, _MACHINE_HINTS)) and _MACHINE_WORDS.search(text):
-        return not _MACHINE_WORDS.search(other)
+    for hint in _MACHINE_HINTS:
+        if hint in text and _MACHINE_WORDS.search(text):
+            return not _MACHINE_WORDS.search(other)
     return _loops(text) and not _loops(other) and not re.search(r"(?i)\b(\w+)\W+\1\W+\1\b|(\w{1,4})\2\2", other)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,17 @@ SAMPLE_TERMS = 50
 _NO_WORDS = WordTable.of(())
 # Each round has a new lexicon, and what a glossary has found out about the shipped words holds for all of them.
 _glossary = lru_cache(32)(Glossary)
+
+
+class Linked(NamedTuple):
+    """Each link is a place in each of two lists of words, and a strength. Two words may be linked more than once."""
+
+    head: Ints
+    tail: Ints
+    strength: Floats
+    # For each word, the strength of its best translation, in the other list or not.
+    heads_known: Floats
+    tails_known: Floats
 
 
 class Lexicon:
@@ -103,36 +115,27 @@ class Lexicon:
         """What a word means, best first, in words of the pivot or the tail language: terms that both sides share."""
         if language == self.head:
             found = [*self._shipped.entry(word, most), *self._added.entry(word, most)]
+        elif self._tails:
+            found = self._tails.entry(word, most)
         else:
-            found = self._tails.entry(word, most) if self._tails else []
+            return {}
         best: dict[str, float] = {}
         for translation, strength in sorted(found, key=lambda row: -row[1]):
             if len(best) < most:
                 best.setdefault(translation, strength)
         return best
 
-    def known(self, words: Sequence[str], language: str) -> Floats:
-        """The strength of each word's best translation, whatever that is."""
-        if language == self.head:
-            return np.maximum(self._shipped.known(words), self._added.known(words))
-        listed, added = (
-            table.best_of_tail[numbers_of(words, table.tail_numbers)]
-            for table in (self._shipped.table, self._added.table)
-        )
-        if self._tails:
-            place, pivot, strength = self._pivots(words)
-            listed = maxima(place, _through_pivot(strength, self._shipped.table.best_of_tail[pivot]), len(words))
-        return np.maximum(listed, added)
-
-    def links(self, heads: Sequence[str], tails: Sequence[str]) -> tuple[Ints, Ints, Floats]:
-        """The links between two lists of distinct words, as a place in each list and a strength.
-
-        Two words may be linked more than once.
-        """
+    def links(self, heads: Sequence[str], tails: Sequence[str]) -> Linked:
+        """What it has on two lists of distinct words."""
         rows = self._shipped.rows(heads)
-        listed = self._linked_through_pivot(rows, tails) if self._tails else _linked(rows, self._shipped, tails)
-        added = _linked(self._added.rows(heads), self._added, tails)
-        return np.append(listed[0], added[0]), np.append(listed[1], added[1]), np.append(listed[2], added[2])
+        listed = (
+            self._linked_through_pivot(rows, heads, tails)
+            if self._tails
+            else _linked(rows, self._shipped, heads, tails)
+        )
+        added = _linked(self._added.rows(heads), self._added, heads, tails)
+        both: list[Any] = [*map(np.append, listed[:3], added[:3]), *map(np.maximum, listed[3:], added[3:])]
+        return Linked(*both)
 
     def _pivots(self, tails: Sequence[str]) -> tuple[Ints, Ints, Floats]:
         """As `Glossary.rows`. A word that only the pivot has, such as a name, stands for itself."""
@@ -142,14 +145,18 @@ class Lexicon:
         names = np.flatnonzero((itself >= 0) & (numbers_of(tails, self._tails.table.heads) < 0))
         return np.append(place, names), np.append(pivot, itself[names]), np.append(strength, np.ones(len(names)))
 
-    def _linked_through_pivot(self, rows: tuple[Ints, Ints, Floats], tails: Sequence[str]) -> tuple[Ints, Ints, Floats]:
+    def _linked_through_pivot(
+        self, rows: tuple[Ints, Ints, Floats], heads: Sequence[str], tails: Sequence[str]
+    ) -> Linked:
         (a, pivot, strength), (b, tail_pivot, tail_strength) = rows, self._pivots(tails)
         counts = np.bincount(tail_pivot, minlength=len(self._shipped.table.tails))
         left, right = spread(offsets(counts)[pivot], counts[pivot])
         right = stable_order(tail_pivot)[right]
         joint = _through_pivot(strength[left], tail_strength[right])
         kept = joint >= WEAKEST_THROUGH_PIVOT
-        return a[left[kept]], b[right[kept]], joint[kept]
+        reach = _through_pivot(tail_strength, self._shipped.table.best_of_tail[tail_pivot])
+        known = maxima(a, strength, len(heads)), maxima(b, reach, len(tails))
+        return Linked(a[left[kept]], b[right[kept]], joint[kept], *known)
 
 
 def _through_pivot(one: Floats, other: Floats) -> Floats:
@@ -157,14 +164,14 @@ def _through_pivot(one: Floats, other: Floats) -> Floats:
     return (one * other) ** 0.75
 
 
-def _linked(rows: tuple[Ints, Ints, Floats], glossary: Glossary, tails: Sequence[str]) -> tuple[Ints, Ints, Floats]:
+def _linked(rows: tuple[Ints, Ints, Floats], glossary: Glossary, heads: Sequence[str], tails: Sequence[str]) -> Linked:
     """The rows that lead to one of these words, each with that word's place in place of its number."""
     (a, tail, strength), table = rows, glossary.table
-    places = np.full(len(table.tails) + 1, -1)
-    places[numbers_of(tails, table.tail_numbers)] = np.arange(len(tails))
+    places, numbers = np.full(len(table.tails) + 1, -1), numbers_of(tails, table.tail_numbers)
+    places[numbers] = np.arange(len(tails))
     b = places[tail]
     found = np.flatnonzero(b >= 0)
-    return a[found], b[found], strength[found]
+    return Linked(a[found], b[found], strength[found], maxima(a, strength, len(heads)), table.best_of_tail[numbers])
 
 
 def _direction(pair: Pair) -> list[str]:

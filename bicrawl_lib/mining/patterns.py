@@ -41,9 +41,9 @@ def _has_case(language: str) -> bool:
 def _blanked(text: str, language: str, translation: str, its_language: str) -> tuple[list[str], int]:
     """The text's words, with one slot for each run of numbers and names; and how many words are in lower case."""
     tokens = _TOKEN.findall(text)
-    small = [len(token) for token in tokens if token.islower()] if _has_case(language) else []
+    small = list(filter(str.islower, tokens)) if _has_case(language) else []
     nouns = particulars(language).capital_nouns
-    plain = max(small, default=0) >= SHORTEST_TITLED_WORD and not nouns
+    plain = bool(small) and max(map(len, small)) >= SHORTEST_TITLED_WORD and not nouns
 
     def is_name(word: str, at: int) -> bool:
         if (plain and at) or (len(word) > 2 and word in translation):
@@ -57,10 +57,10 @@ def _blanked(text: str, language: str, translation: str, its_language: str) -> t
 
     kept = [""]
     for at, token in enumerate(tokens):
-        if token[0].isdecimal() or (token[0].isupper() and is_name(token, at)):
-            token = SLOT
-        if token != SLOT or kept[-1] != SLOT:
+        if token.islower() or not (token[0].isdecimal() or (token[0].isupper() and is_name(token, at))):
             kept.append(token)
+        elif kept[-1] != SLOT:
+            kept.append(SLOT)
     return kept, len(small)
 
 

@@ -67,7 +67,7 @@ class _Meanings:
         self.common = frequencies(pair.src), frequencies(pair.tgt)
         self.words = [{text: words(text, code) for text in side} for side, code in ((src, pair.src), (tgt, pair.tgt))]
         left, right = (sorted({word for its in side.values() for word in its}) for side in self.words)
-        heads, tails, strengths = lexicon.links(right, left) if lexicon.flipped else lexicon.links(left, right)
+        heads, tails, strengths, *_ = lexicon.links(right, left) if lexicon.flipped else lexicon.links(left, right)
         a, b = (tails, heads) if lexicon.flipped else (heads, tails)
         self.links = defaultdict[tuple[str, str], float](float, {(word, word): 1 for word in left})
         for i, j, strength in zip(a.tolist(), b.tolist(), strengths.tolist(), strict=True):

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, repeat
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from bicrawl_lib.mining import junk
@@ -14,7 +15,7 @@ from bicrawl_lib.pairing.boilerplate import boilerplate_in
 from bicrawl_lib.text.blocks import BREADCRUMB, CODE, LINK, TITLE
 from bicrawl_lib.text.content import Content
 from bicrawl_lib.text.damage import mend
-from bicrawl_lib.text.declarations import MAX_DATELINE, has_year, is_dateline
+from bicrawl_lib.text.declarations import FOUR_DIGITS, MAX_DATELINE, is_dateline
 from bicrawl_lib.text.hashing import hash64
 from bicrawl_lib.text.identify import identifier_for
 from bicrawl_lib.text.sentences import split_sentences
@@ -45,13 +46,17 @@ def _cut(text: str, offsets: Sequence[int]) -> list[str]:
 
 
 def _not_prose(content: Content, boilerplate: Collection[int], wanted: Wanted) -> dict[int, str]:
-    """Why each of the blocks that are dropped is, by index. One look at the whole page spares most blocks theirs."""
+    """Why each of the blocks that are dropped is, by index."""
     texts = content.texts
     reasons = {at: "breadcrumbs" for at, kind in enumerate(content.kinds) if kind == BREADCRUMB}
-    short = {at: text for at, text in enumerate(texts) if len(text) <= MAX_DATELINE}
-    if has_year("\n".join(short.values())):
-        reasons |= {at: "dateline" for at, text in short.items() if is_dateline(text, wanted)}
-    if "orem ipsum" in "\n".join(texts):
+    dated = {
+        text
+        for text in filter(FOUR_DIGITS.search, [t for t in texts if len(t) <= MAX_DATELINE])
+        if is_dateline(text, wanted)
+    }
+    if dated:
+        reasons |= {at: "dateline" for at, text in enumerate(texts) if text in dated}
+    if any(map(str.__contains__, texts, repeat("orem ipsum"))):
         reasons |= {at: junk.PLACEHOLDER for at, text in enumerate(texts) if junk.is_filler(text)}
     return reasons | dict.fromkeys(boilerplate_in(content, boilerplate), "boilerplate")
 
@@ -105,8 +110,8 @@ class Prose:
     @cached_property
     def letters(self) -> Counter[str]:
         """The length of its text in each language."""
-        count = self._identifier.letters
-        return count((p.text, p.language) for p in self.body) or count((p.text, p.language) for p in self.passages)
+        count, fields = self._identifier.letters, attrgetter("text", "language")
+        return count(map(fields, self.body)) or count(map(fields, self.passages))
 
     def language(self, marked: str | None) -> str | None:
         """The language that the page stands for. `marked` is the one that its URL claims."""
@@ -141,11 +146,7 @@ def split(text: str, language: str) -> Split:
 
 
 def text_of(passages: Sequence[Passage], language: str) -> Text:
-    whole = Text([], [], [], [])
-    for number, passage in enumerate(passages):
-        sentences, forms = split(passage.text, language)
-        whole.sentences.extend(sentences)
-        whole.words.extend(forms)
-        whole.blocks.extend([number] * len(sentences))
-        whole.kinds.extend([passage.kind] * len(sentences))
-    return whole
+    parts = [split(passage.text, language) for passage in passages]
+    blocks = [number for number, part in enumerate(parts) for _ in part.sentences]
+    sentences, forms = (list(chain.from_iterable(map(itemgetter(field), parts))) for field in (0, 1))
+    return Text(sentences, forms, blocks, [passages[number].kind for number in blocks])

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import accumulate, takewhile
@@ -74,13 +73,13 @@ def _overlap(left: Collection[str], right: Collection[str]) -> float:
     return len(set(left) & set(right)) / (min(len(set(left)), len(set(right))) + 1)
 
 
-def _without_copies(passages: Sequence[Passage], copies: Counter[str], targets: Collection[int]) -> list[Passage]:
+def _without_copies(passages: Sequence[Passage], copies: Collection[str], targets: Collection[int]) -> list[Passage]:
     """A link block stays only if the other page links to the same place: their "read more" lists may differ."""
     return [p for p in passages if p.text not in copies and (p.kind != LINK or (p.target and p.target in targets))]
 
 
 def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Trial:
-    copies = Counter(p.text for p in src.passages) & Counter(p.text for p in tgt.passages)
+    copies = {p.text for p in src.passages} & {p.text for p in tgt.passages}
     targets = [{p.target for p in page.passages if p.text not in copies} for page in (src, tgt)]
     copied = sum(len(p.text) for p in tgt.body if p.text in copies) / (sum(len(p.text) for p in tgt.body) + 1)
     sides = _without_copies(src.passages, copies, targets[1]), _without_copies(tgt.passages, copies, targets[0])
@@ -107,8 +106,10 @@ def one_page(prose: Prose, sketcher: Sketcher) -> Trial | None:
 
 def _own_lengths(passages: Sequence[Passage], text: Text, language: str, lexicon: Lexicon) -> list[int]:
     """The length of each sentence; 0 for one in a link block or another language, or that repeats, as titles do."""
-    length = identifier(lexicon.pair).scripts[language].length
-    own = [p.kind != LINK and identifier(lexicon.pair).passes_for(p.language, language) for p in passages]
+    languages = identifier(lexicon.pair)
+    length = languages.scripts[language].length
+    passing = {found for found in {p.language for p in passages} if languages.passes_for(found, language)}
+    own = [p.kind != LINK and p.language in passing for p in passages]
     lengths, seen = [], set[str]()
     for sentence, block in zip(text.sentences, text.blocks, strict=True):
         lengths.append(length(sentence) if own[block] and sentence not in seen else 0)
@@ -120,7 +121,7 @@ def _own_lengths(passages: Sequence[Passage], text: Text, language: str, lexicon
 def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], lexicon: Lexicon) -> Features:
     src = _own_lengths(trial.src, texts[0], lexicon.pair.src, lexicon)
     tgt = _own_lengths(trial.tgt, texts[1], lexicon.pair.tgt, lexicon)
-    sizes = [(sum(src[g.src.start : g.src.stop]), sum(tgt[g.tgt.start : g.tgt.stop]), g.score) for g in groups]
+    sizes = [(sum(src[a.start : a.stop]), sum(tgt[b.start : b.stop]), score) for a, b, score in groups]
     sizes = [size for size in sizes if size[0] and size[1] and size[2] >= STRAY]
     # A loose translation is as good a sign of twin pages as an exact one.
     aligned = [sum(size[side] * min(size[2] / CONFIDENT, 1) for size in sizes) for side in (0, 1)]

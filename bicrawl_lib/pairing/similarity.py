@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from bicrawl_lib.mining.arrays import Floats, Ints
-from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.mining.lexicon import MEMO_SIZE, Lexicon
 from bicrawl_lib.pairing.prose import Passage, Prose, split
 from bicrawl_lib.text.identify import identifier
 
@@ -43,27 +43,33 @@ def symbols(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(_SYMBOL.findall("\n".join(texts))))
 
 
+def _column(term: str) -> int:
+    return zlib.crc32(term.encode()) % COLUMNS
+
+
 class Sketcher:
     """Describes pages in the words of the pair's commoner language."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self._scripts = identifier(lexicon.pair).scripts
-        self._columns = lru_cache(200_000)(self._look_up)
+        self._columns = {language: lru_cache(MEMO_SIZE)(partial(self._look_up, language)) for language in self._scripts}
 
-    def _look_up(self, word: str, language: str) -> list[tuple[int, float]]:
+    def _look_up(self, language: str, word: str) -> Sequence[tuple[int, float]]:
         entry = self.lexicon.entry(word, language, TRANSLATIONS)
-        if not entry or word.isascii():
+        if not entry:
+            return ((_column(word), 1.0),)
+        if word.isascii():
             entry[word] = 1.0
         best = sorted(entry.items(), key=lambda item: -item[1])[:TRANSLATIONS]
         total = max(sum(strength for _, strength in best), 1)
-        return [(zlib.crc32(term.encode()) % COLUMNS, strength / total) for term, strength in best]
+        return [(_column(term), strength / total) for term, strength in best]
 
     def _counts(self, texts: Iterable[str], language: str) -> dict[int, float]:
-        counts: dict[int, float] = {}
+        counts, columns = dict[int, float](), self._columns[language]
         words = chain.from_iterable(chain.from_iterable(split(text, language).words for text in texts))
         for word, count in Counter(words).items():
-            for column, share in self._columns(word, language):
+            for column, share in columns(word):
                 counts[column] = counts.get(column, 0) + share * count
         return counts
 
@@ -102,13 +108,19 @@ class Vectors:
         flat = np.frombuffer(b"".join(terms), _TERM)
         sizes = np.array([len(blob) // _TERM.itemsize for blob in terms])
         self._is_src = np.array(is_src, dtype=bool)
-        columns = flat["column"].astype(np.int32)
+        # Most sites use few of the columns, and every array that is as long as all of them costs milliseconds.
+        used = np.zeros(COLUMNS, dtype=bool)
+        used[flat["column"]] = True
+        used_at = np.flatnonzero(used)
+        numbers, width = np.empty(COLUMNS, dtype=np.int32), max(len(used_at), 1)
+        numbers[used_at] = np.arange(len(used_at))
+        columns = numbers[flat["column"]]
         in_src = np.repeat(self._is_src, sizes)
-        frequencies = [np.bincount(columns[side], minlength=COLUMNS).astype(np.int32) for side in (~in_src, in_src)]
+        frequencies = [np.bincount(columns[side], minlength=width).astype(np.int32) for side in (~in_src, in_src)]
         # A term counts by the language in which it is commoner: a rare gloss of a common word is no evidence.
         frequency = np.maximum(frequencies[0][columns], frequencies[1][columns]).astype(np.float32)
         weights = flat["weight"] * np.log((len(terms) + 10) / (2 * frequency + 1)).clip(0.05)
-        self._matrix = sparse.csr_array((weights, columns, np.r_[0, sizes.cumsum()]), shape=(len(terms), COLUMNS))
+        self._matrix = sparse.csr_array((weights, columns, np.r_[0, sizes.cumsum()]), shape=(len(terms), width))
         norms = np.sqrt(np.add.reduceat(np.r_[weights**2, np.float32(0)], self._matrix.indptr[:-1]))
         self._matrix.data /= np.repeat(norms, sizes)
 

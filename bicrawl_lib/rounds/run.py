@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -35,15 +35,23 @@ Source = tasks.BucketStage[list[str] | None]
 class _Pools(NamedTuple):
     gather: workers.Submit  # a process for each bucket, as crawlers mostly wait
     digest: workers.Submit  # no more than there are cores, as each has its own caches to fill
+    digesters: int
+
+
+class _Step(NamedTuple):
+    """A part's next stage. Early stages and large parts go first, so that short jobs are left to fill the end."""
+
+    stage: int  # in stages.DIGEST
+    rank: int
+    part: int
 
 
 def _gather(settings: Settings, source: Source | None, round_id: int, bucket: int, db: Database) -> list[str]:
     return (tasks.on_bucket(db, settings, source, round_id, bucket) if source else None) or []
 
 
-def _digest(settings: Settings, round_id: int, part: int, parts: int, db: Database) -> list[str]:
-    for stage in stages.DIGEST:
-        tasks.on_part(db, settings, stage.load(), round_id, part, parts)
+def _digest(settings: Settings, round_id: int, step: _Step, parts: int, db: Database) -> list[str]:
+    tasks.on_part(db, settings, stages.DIGEST[step.stage].load(), round_id, step.part, parts)
     return []
 
 
@@ -93,7 +101,7 @@ class Run:
                     workers.forked(url, cores, helpers=cores - 1) as digest,
                     _reconnect(url) as db,
                 ):
-                    self._rounds(db, _Pools(gather, digest), watcher)
+                    self._rounds(db, _Pools(gather, digest, cores), watcher)
                 return
             except (*OUTAGES, workers.OutageError) as error:
                 if outages == MOST_OUTAGES:
@@ -106,12 +114,32 @@ class Run:
     def complete_here(self, db: Database) -> None:
         """In this process, one bucket after another."""
         here = partial(workers.at_once, db)
-        self._rounds(db, _Pools(here, here), lambda *_: None)
+        self._rounds(db, _Pools(here, here, 1), lambda *_: None)
 
     def _rounds(self, db: Database, pools: _Pools, watcher: Watcher) -> None:
         with db.lock(RUN_LOCK, busy=BUSY):
             while self._rounds_left != 0 and self._round(db, pools, watcher):
                 pass
+
+    def _work(
+        self, db: Database, pools: _Pools, watcher: Watcher, round_id: int, buckets: list[int], crawlers: int
+    ) -> None:
+        """Gather each bucket's pages, and digest its parts as soon as it has them."""
+        gathering = {pools.gather(partial(_gather, self.settings, self._source, round_id, b)): b for b in buckets}
+        digesting, waiting, parts = dict[Future[list[str]], _Step](), list[_Step](), PARTS * crawlers
+        while gathering or digesting:
+            for future in wait([*gathering, *digesting], WATCH_SECONDS, FIRST_COMPLETED).done:
+                self.problems |= dict.fromkeys(future.result())
+                if future in gathering:
+                    sizes = sites.parts_to_digest(db, parts, range(gathering.pop(future), parts, crawlers))
+                    waiting += (_Step(0, -size, part) for part, size in sizes.items())
+                elif (step := digesting.pop(future)).stage + 1 < len(stages.DIGEST):
+                    waiting.append(step._replace(stage=step.stage + 1))
+            waiting.sort(reverse=True)
+            while waiting and len(digesting) < pools.digesters:
+                step = waiting.pop()
+                digesting[pools.digest(partial(_digest, self.settings, round_id, step, parts))] = step
+            watcher(db, round_id, False)
 
     def _round(self, db: Database, pools: _Pools, watcher: Watcher) -> bool:
         settings, first = self.settings, self.first_round is None
@@ -123,16 +151,7 @@ class Run:
         crawlers = rounds.get(db, round_id).crawlers
         if self._source and not self.crawls:
             buckets = list(range(crawlers))
-        gathering = {pools.gather(partial(_gather, settings, self._source, round_id, b)): b for b in buckets}
-        working = set(gathering)
-        while working:
-            done, working = wait(working, WATCH_SECONDS, FIRST_COMPLETED)
-            self.problems |= dict.fromkeys(problem for future in done for problem in future.result())
-            for future in done & gathering.keys():
-                parts = PARTS * crawlers
-                for part in sites.parts_to_digest(db, parts, range(gathering[future], parts, crawlers)):
-                    working.add(pools.digest(partial(_digest, settings, round_id, part, parts)))
-            watcher(db, round_id, False)
+        self._work(db, pools, watcher, round_id, buckets, crawlers)
         overtaken = rounds.get(db, round_id).closed  # by the DAG, so some buckets may have been passed over
         for stage in stages.ON_HOME:
             tasks.on_home(db, settings, stage.load(), round_id)

@@ -3,7 +3,6 @@
 A task on the whole home waits until no bucket is at work, and a bucket's task until the bucket is free.
 """
 
-import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -14,6 +13,7 @@ from bicrawl_lib.corpus.mine import apply_min_score
 from bicrawl_lib.links import seeds
 from bicrawl_lib.links.filter import filter_links
 from bicrawl_lib.links.refresh import prune, refresh
+from bicrawl_lib.memory import collect_rarely
 from bicrawl_lib.rounds.pairs import start_new
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.sites.scope import Scope
@@ -59,8 +59,7 @@ def allocate(db: Database, settings: Settings, round_id: int) -> list[int]:
 
 
 def _unless_closed(db: Database, settings: Settings, stage: BucketStage[T], round_: Round, bucket: int) -> T | None:
-    # Pages and sentences are millions of short-lived objects with few cycles among them.
-    gc.set_threshold(300_000, 20, 100)
+    collect_rarely()
     return None if round_.closed else stage(db, settings.holding(round_.pairs), round_, bucket)
 
 

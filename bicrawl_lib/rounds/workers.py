@@ -1,6 +1,5 @@
 """Where a run's jobs are done: in forked processes, each with its own connection, or in the caller's."""
 
-import ctypes
 import gc
 import multiprocessing
 import os
@@ -9,7 +8,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 
-from bicrawl_lib import spare_cores
+from bicrawl_lib import memory, spare_cores
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.rounds import stages
 from bicrawl_lib.settings import Settings
@@ -17,8 +16,6 @@ from bicrawl_lib.store.database import OUTAGES, Database, UnreachableError, caus
 from bicrawl_lib.text.identify import identifier_for
 from bicrawl_lib.text.words import words
 from bicrawl_lib.web.sites import site_of
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 # It returns what went wrong without stopping it.
 Job = Callable[[Database], list[str]]
@@ -29,22 +26,11 @@ class OutageError(Exception):
     """The database went away under a worker. Its own error can't be sent between processes."""
 
 
-def import_stages() -> None:
-    for stage in stages.BY_NAME.values():
-        stage.load()
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and the next batch then faults its pages in again."""
-    with suppress(AttributeError):  # another C library
-        for option, megabytes in ((M_MMAP_THRESHOLD, 32), (M_TRIM_THRESHOLD, 128)):
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
-
-
 def warm_up(settings: Settings) -> None:
     """Load the code and the models once, for all the workers that are forked from this process."""
-    _keep_freed_memory()
-    import_stages()
+    memory.keep_freed()
+    for stage in stages.BY_NAME.values():
+        stage.load()
     identifier_for(settings.wanted).warm_up()
     for pair in settings.pairs:
         Lexicon.load(pair, word_list=settings.word_list_for(pair)).warm_up()

@@ -175,10 +175,11 @@ def busy_buckets(db: Database, crawlers: int, max_distance: int) -> list[int]:
     )
 
 
-def parts_to_digest(db: Database, parts: int, among: Iterable[int]) -> list[int]:
-    """Which of these remainders of hash % parts have sites that wait for detecting or mining."""
-    sql = f"SELECT DISTINCT mod(hash, %(n)s) FROM sites s WHERE ({_UNDIGESTED}) AND mod(hash, %(n)s) = ANY(%(among)s)"
-    return db.column(sql, n=parts, among=list(among))
+def parts_to_digest(db: Database, parts: int, among: Iterable[int]) -> dict[int, int]:
+    """Which of these remainders of hash % parts have sites that wait for detecting or mining; with their new text."""
+    sql = f"""SELECT mod(hash, %(n)s), coalesce(sum((SELECT sum(size) FROM pages WHERE site_id = s.id AND changed)), 0)
+              FROM sites s WHERE ({_UNDIGESTED}) AND mod(hash, %(n)s) = ANY(%(among)s) GROUP BY 1"""
+    return {part: int(size) for part, size in db.rows(sql, n=parts, among=list(among))}
 
 
 def due(db: Database, crawlers: int, bucket: int, max_distance: int, limit: int) -> list[Site]:

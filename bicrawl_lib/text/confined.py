@@ -5,7 +5,6 @@ The process is started anew, not forked: its caller may have threads, hold datab
 """
 
 import atexit
-import gc
 import os
 import pickle
 import signal
@@ -19,6 +18,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from bicrawl_lib.errors import BicrawlError, Unreadable
+from bicrawl_lib.memory import collect_rarely
 
 # Processor time, so that a busy machine refuses nothing that an idle one reads.
 MAX_SECONDS = 30.0
@@ -139,7 +139,7 @@ def _dismiss() -> None:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the caller's to handle.
-    gc.set_threshold(300_000, 20, 100)  # a parser makes millions of objects, and few cycles
+    collect_rarely()
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not pass for a result.
     results.write(b"\n%s%d\n" % (_READY, os.getpid()))

@@ -20,7 +20,7 @@ LETTERS_BEFORE_DATE, LETTERS_AFTER_DATE = 32, 12
 _AROUND_NUMBERS = re.compile(r"(\D*)\d(?:.*\d)?[日일]?(\D*)")
 _LABEL = re.compile(r"\D[:：]")
 _WIDE = re.compile(f"[{WIDE}]")
-_FOUR_DIGITS = re.compile(r"\d\d\d\d(?<!\d{5})(?!\d)")
+FOUR_DIGITS = re.compile(r"\d\d\d\d(?<!\d{5})(?!\d)")
 YEARS = range(1900, 2100)
 BUDDHIST_ERA = 543
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
@@ -85,7 +85,7 @@ def _months(wanted: Wanted) -> dict[str, int]:
 
 def _year(text: str) -> int | None:
     """The first number that could be a year, in any script's digits. Beside other letters, it may be Buddhist."""
-    for found in _FOUR_DIGITS.finditer(text):
+    for found in FOUR_DIGITS.finditer(text):
         year = int(found[0])
         if year in YEARS:
             return year
@@ -113,10 +113,6 @@ def date_in(text: str, wanted: Wanted) -> date | None:
     return None
 
 
-def has_year(text: str) -> bool:
-    return _year(text) is not None
-
-
 def is_dateline(text: str, wanted: Wanted) -> bool:
     """Whether a block is a date with at most a label, such as "Posted 7 March 2025". A headline says more."""
     if len(text) > MAX_DATELINE or text[-1] in ".。។!?" or not _year(text):
@@ -133,7 +129,7 @@ def is_dateline(text: str, wanted: Wanted) -> bool:
 def published(document: Document, wanted: Wanted) -> date | None:
     fields = (document.meta[name] for name in DATE_FIELDS if name in document.meta)
     texts = [*fields, *[block.text for block in document.blocks[:200] if len(block.text) <= MAX_DATELINE]]
-    if not has_year("\n".join(texts)):  # most pages, at a fifth of the cost
+    if not _year("\n".join(texts)):  # most pages, at a fifth of the cost
         return None
     return next(filter(None, (date_in(text, wanted) for text in texts)), None)
 

@@ -5,4 +5,4 @@ import xxhash
 
 def hash64(text: str) -> int:
     """Signed, to fit a bigint."""
-    return xxhash.xxh3_64_intdigest(text.encode(errors="replace")) - 2**63
+    return xxhash.xxh3_64_intdigest(text.encode("utf-8", "replace")) - 2**63

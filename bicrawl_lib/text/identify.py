@@ -21,6 +21,11 @@ CLEAR_SHARE = 0.4
 SAMPLE_LETTERS = 800
 
 
+def _length(language: str) -> Callable[[str], int]:
+    """Tells about how long a text would be in English: a Chinese character says as much as its three bytes."""
+    return (lambda text: len(text.encode())) if particulars(language).wide_letter > 2 else len
+
+
 class Script:
     """How one language is written."""
 
@@ -29,12 +34,8 @@ class Script:
         self.codes = frozenset(code for writing in writings for code in cldr.unicode_scripts(writing))
         self.families = frozenset(map(family, self.codes))
         self.latin = LATIN in self.families
-        self.dense = particulars(language).wide_letter > 2
+        self.length = _length(language)
         self.runs = runs_of(self.codes)
-
-    def length(self, text: str) -> int:
-        """About how long the text would be in English: a Chinese character says as much as its three bytes."""
-        return len(text.encode()) if self.dense else len(text)
 
     def letters(self, text: str) -> int:
         return self.length("".join(self.runs.findall(text)))
@@ -103,11 +104,10 @@ class Identifier:
 
     def letters(self, texts: Iterable[tuple[str, str | None]]) -> Counter[str]:
         """The length of (text, language) blocks in each language."""
-        counts = Counter[str]()
+        grouped = defaultdict[str | None, list[str]](list)
         for text, language in texts:
-            if language:
-                counts[language] += len(text.encode()) if particulars(language).wide_letter > 2 else len(text)
-        return counts
+            grouped[language].append(text)
+        return Counter({language: _length(language)("".join(its)) for language, its in grouped.items() if language})
 
     def page_language(self, letters: Counter[str], marked: str | None, frame: Callable[[], str] = str) -> str | None:
         """The language that a page with these `letters` stands for.

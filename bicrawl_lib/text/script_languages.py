@@ -13,7 +13,7 @@ from bicrawl_lib.text.languages.classifiers import (
     likelihoods,
     shares,
 )
-from bicrawl_lib.text.languages.japanese import japanese_or_chinese
+from bicrawl_lib.text.languages.japanese import is_the_other, japanese_or_chinese
 from bicrawl_lib.text.languages.neighbours import by_spelling, neighbours
 from bicrawl_lib.text.scripts import HAN, LATIN
 
@@ -123,7 +123,7 @@ class ScriptLanguages:
         """Whether a sentence is clearly in another language than this wanted one, and than its neighbours."""
         near = neighbours(language)
         if self.script == HAN:
-            return len(text.encode()) >= FEWEST_BYTES and (japanese_or_chinese(text) or language) not in near
+            return len(text.encode()) >= FEWEST_BYTES and is_the_other(text, near)
         if (self.script not in CROWDED_SCRIPTS and len(self.wanted) == 1) or self._is_plainly(language, text):
             return False
         # Accents make even a few words worth the question. One word may belong to any language.

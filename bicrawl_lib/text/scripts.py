@@ -13,8 +13,9 @@ NATIVE_SHARE = 0.08
 STRANGE_SHARE = 0.5
 # Letters spread over a long text show its script as well as all of them.
 SAMPLE_LETTERS = 200
-# Most texts show one script, and no Latin letters, at a glance.
+# Most texts show at a glance that one script has most of their letters, or an expected one a good part.
 GLANCE_LETTERS = 12
+GOOD_PART = 3
 
 _WIDESPREAD = """Hani Cyrl Arab Hang Deva Thai Grek Hebr Beng Taml Telu Knda Mlym Gujr Guru Orya Sinh Khmr Laoo Mymr
 Geor Armn Ethi Tibt Thaa""".split()  # noqa: SIM905
@@ -66,10 +67,18 @@ class Scripts:
         if text.isascii() or not _BEYOND_LATIN.search(text):
             return LATIN if _LATIN_LETTER.search(text) else None
         numbers = text[:: len(text) // GLANCE_LETTERS + 1].translate(self._initials)
-        if 2 * len(numbers) > GLANCE_LETTERS and numbers[0] != "\0" and not numbers.strip(numbers[0]):
-            return self._names[ord(numbers[0])]
-        numbers = text[:: len(text) // SAMPLE_LETTERS + 1].translate(self._initials)
         others = numbers.replace("\0", "")
+        if others and not others.strip(others[0]):
+            script = self._names[ord(others[0])]
+            if (
+                len(others) >= GOOD_PART
+                if script in self._expected
+                else len(others) == len(numbers) > GLANCE_LETTERS / 2
+            ):
+                return script
+        if len(text) >= GLANCE_LETTERS:
+            numbers = text[:: len(text) // SAMPLE_LETTERS + 1].translate(self._initials)
+            others = numbers.replace("\0", "")
         if not others:
             return LATIN if numbers else None
         number = others[0]

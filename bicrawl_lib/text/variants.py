@@ -1,6 +1,7 @@
 """Which script and which country's usage a page is in, and whether a pair asks for those."""
 
 import re
+from functools import lru_cache
 
 from bicrawl_lib.text import cldr
 from bicrawl_lib.text.languages import particulars
@@ -47,6 +48,7 @@ def _script(language: str, text: str) -> str | None:
     return best if letters[best] else None
 
 
+@lru_cache(1000)
 def _region(language: str, claim: str) -> str | None:
     subtags = re.findall(r"[a-z]+|\d{3}", claim.lower())
     others = [subtag for subtag in subtags if (tag := from_code(subtag)) is None or tag.language != language]

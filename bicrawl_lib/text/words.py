@@ -17,6 +17,7 @@ from bicrawl_lib.text.languages.khmer import reorder
 
 _WORD = regex.compile(r"(?V1)\d+(?:[.,٫٬]\d+)*|\p{Latin}[\p{Latin}\p{M}]*|[[\p{L}\p{M}]--\p{Latin}]+")
 _ASCII_WORD = re.compile("[0-9]+(?:[.,][0-9]+)*|[A-Za-z]+")
+_BARE = bytes(code if chr(code).isalnum() or chr(code) in "'.,_" else ord(" ") for code in range(256)).lower()
 # Most pieces are one of these two, and need none of the work below.
 _PLAIN_WORD = re.compile(r"""["“‘(]?([A-Za-z]+)[.,;:!?"”)]*""")
 _UNINFLECTED = re.compile("[\\u4e00-\\u9fff\\u1780-\\u17b3\\u17b6-\\u17d3]+")
@@ -34,7 +35,9 @@ _MAY_BE_OPTIONAL = re.compile("['\"’ʻʼ\u0300-\u0307\u055b-\u05c7׳״\u0640-\
 _SPACED_THOUSANDS = re.compile(r"[0-9](?<![\d.,].)\d{0,2}(?:[ \xa0\u2009\u202f]\d{3})+(?!\d)")
 # Punctuation between digits is part of the number: 1.5 is not 15, though 1,500 is 1500.
 _NUMBER_MARK = regex.compile(r"\d\K(?:(?!,\d{3}(?!\d))[.,:/\-–]|\s+)(?=\d)|[-−](?<![\w\-].)(?=\d)")
-_DIGIT = regex.compile(r"\d")
+_DIGIT, _ASCII_DIGIT = regex.compile(r"\d"), re.compile("[0-9]")
+# Without these most Chinese is normal already, which is seen thirty times as fast as it is made so.
+_WIDE_MARKS = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "，：；（）？！"]
 # Distinct pieces of text remembered per language: some 50 MB, and more than a round of crawling meets.
 _MEMO_SIZE = 250_000
 
@@ -46,6 +49,8 @@ def words(text: str, language: str) -> list[str]:
     if forms.spaced_thousands:
         text = _SPACED_THOUSANDS.sub(lambda number: "".join(number[0].split()), text)
     if text.isascii():
+        if not (rules.lower or rules.spell):  # "(Word)," and "word" become one piece, which is split only once
+            text = text.encode().translate(_BARE).decode().replace(", ", " ").rstrip(".")
         pieces = text.split()
     else:
         if rules.fold:
@@ -112,6 +117,9 @@ _forms = cache(_Forms)
 
 
 def _plain(text: str) -> str:
+    if not text.isascii():
+        for wide, narrow in _WIDE_MARKS:
+            text = text.replace(wide, narrow)
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -124,7 +132,7 @@ class _KeyCharacters(dict[int, str | None]):
         if category == "Nd":
             kept = str(int(character))
         elif (category[0] in "LMN" or category == "Sc" or character in "%+#\0") and not _INVISIBLE.match(character):
-            kept = simplify(character)
+            kept = character if character.isascii() else simplify(character)
         else:
             kept = None
         self[code] = kept
@@ -132,12 +140,14 @@ class _KeyCharacters(dict[int, str | None]):
 
 
 _key_characters = _KeyCharacters()
+_ASCII_LEFT_OUT = bytes(code for code in range(128) if not _key_characters[code])
 
 
 def comparison_key(text: str) -> str:
     """A key shared by texts that differ only in case, spacing, punctuation, width or script variant."""
     text = _plain(text)
-    if _DIGIT.search(text):
+    if (_ASCII_DIGIT if text.isascii() else _DIGIT).search(text):
         text = _NUMBER_MARK.sub("\0", text)
-    key = text.translate(_key_characters).replace("\0", ".")
-    return key if key.isascii() else reorder(key)
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_LEFT_OUT).decode().replace("\0", ".")
+    return reorder(text.translate(_key_characters).replace("\0", "."))

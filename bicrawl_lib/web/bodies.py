@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from isal import isal_zlib
+
 from bicrawl_lib.web.answers import FORMATS, SNIFFED_BYTES, Failure, Rejected, media_type, sniff
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -76,13 +78,13 @@ def inflate(raw: bytes, limit: int) -> Iterator[bytes]:
     wrapped = raw.startswith(_GZIP_MAGIC) or (raw[0] & 0x0F == zlib.DEFLATED and int.from_bytes(raw[:2]) % 31 == 0)
     at = 0
     for _ in range(MAX_MEMBERS):
-        stream = zlib.decompressobj(_GZIP_OR_ZLIB if wrapped else -zlib.MAX_WBITS)
+        stream = isal_zlib.decompressobj(_GZIP_OR_ZLIB if wrapped else -zlib.MAX_WBITS)
         while not stream.eof:
             if not (chunk := stream.unconsumed_tail):
                 chunk, at = raw[at : at + READ_BYTES], min(at + READ_BYTES, len(raw))
             try:
                 piece = stream.decompress(chunk, limit)
-            except zlib.error as error:
+            except isal_zlib.error as error:  # type: ignore[misc]
                 raise _bad_encoding(str(error)) from error
             if not chunk and not piece and not stream.eof:
                 raise _truncated()

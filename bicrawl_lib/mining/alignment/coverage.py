@@ -79,13 +79,18 @@ def _tables(key: Ints, cell: Ints, link: Ints, values: tuple[Floats, ...], step:
     order = stable_order(key)
     starts = run_starts(key[order])
     link, kept = link[order], order[starts]
+    # Few words have two translations in one sentence.
+    find = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(link)))
+    further = np.flatnonzero(find[1:] == find[:-1]) + 1
+    first_link, find, link = link[starts], find[further], link[further]
     cell, distance = cell[kept], np.diff(key[kept])
     # A word found twice in one run counts once: the second find adds only what it has over the first.
     again = np.flatnonzero(distance < longest)
     slots = np.concatenate([cell, distance[again] * len(step) + cell[again + 1]])
     tables = []
     for per_link in values:
-        value = np.maximum.reduceat(per_link[link], starts)
+        value = per_link[first_link]
+        np.maximum.at(value, find, per_link[link])
         amounts = np.concatenate([value, -np.minimum(value[again], value[again + 1])])
         table = sums(slots, amounts, longest * len(step)).reshape(longest, -1).astype(np.float32)
         added, reach = table[0], step

@@ -26,6 +26,7 @@ class Spans:
         return Spans(*map(np.concatenate, zip(*(part._columns for part in parts), strict=True)))
 
     def take(self, which: Ints | Flags) -> "Spans":
+        which = np.flatnonzero(which) if which.dtype == bool else which  # a mask is slow each time that it is applied
         return Spans(*(column[which] for column in self._columns))
 
     def shifted(self, i: int, j: int, i_end: int, j_end: int) -> "Spans":
@@ -60,8 +61,9 @@ def group_cells(band: Band, shapes: Sequence[Shape]) -> tuple[Ints, Ints]:
     for m, n in shapes:
         start = np.flatnonzero((below[m - 1] < band.size) & (beside[n - 1] < band.size))
         end = band.diagonal[below[m - 1][start] + n - 1]
-        starts.append(start[end < band.size])
-        ends.append(end[end < band.size])
+        inside = np.flatnonzero(end < band.size)
+        starts.append(start[inside])
+        ends.append(end[inside])
     return np.concatenate(starts), np.concatenate(ends)
 
 
@@ -87,7 +89,7 @@ class Graph:
         rank[by_level] = np.arange(2 * nodes)
         into = rank[np.concatenate([head, tail + nodes])]
         order = stable_order(into)
-        self._edge = np.where(order < len(tail), order, order - len(tail))
+        self._edge = np.tile(np.arange(len(tail)), 2)[order]
         self._from = rank[np.concatenate([tail, head + nodes])[order]]
         starts = run_starts(into[order])
         self._into = into[order[starts]]

@@ -5,7 +5,7 @@ import numpy as np
 from bicrawl_lib.mining.alignment.spelling import Found, spelled_alike
 from bicrawl_lib.mining.alignment.terms import Terms, surprise
 from bicrawl_lib.mining.arrays import offsets, run_starts, spread, stable_order, sums
-from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.mining.lexicon import Lexicon, Linked
 from bicrawl_lib.mining.word_table import numbers_of
 
 # Only words that are spelled the same are linked at full strength.
@@ -16,7 +16,8 @@ class Links:
     """Pairs of terms that may be translations, in order of `tgt`, each with its worth as evidence for either term."""
 
     def __init__(self, left: Terms, right: Terms, lexicon: Lexicon) -> None:
-        found = _listed(left, right, lexicon), *spelled_alike(left, right)
+        linked = lexicon.links(left.words, right.words)
+        found = _listed(left, right, linked), *spelled_alike(left, right)
         a, b, strength = map(np.concatenate, zip(*found, strict=True))
         key = b * len(left.word) + a
         order = stable_order(key)
@@ -33,15 +34,15 @@ class Links:
         )
         least = (frequency[0] + frequency[1]) / 2
         self.worth = [self.strength * surprise(np.maximum(chance, least)) for chance in chances]
-        self.known = [lexicon.known(terms.words, terms.language)[terms.word] for terms in (left, right)]
+        self.known = linked.heads_known[left.word], linked.tails_known[right.word]
         """For the terms of each side, the strength of their best translation, in the other text or not."""
         self.listed_mass = left.per_sentence(left.weight * self.known[0])
         """The part of each source sentence's mass that the lexicon has translations for."""
 
 
-def _listed(left: Terms, right: Terms, lexicon: Lexicon) -> Found:
+def _listed(left: Terms, right: Terms, linked: Linked) -> Found:
     """The terms that the lexicon links, and those that are spelled the same."""
-    a, b, strength = lexicon.links(left.words, right.words)[:3]
+    a, b, strength = linked[:3]
     twin = numbers_of(right.words, left.vocabulary)
     same = np.flatnonzero(twin >= 0)
     a, b = np.append(a, twin[same]), np.append(b, same)

@@ -67,7 +67,7 @@ class Search:
         every = Steps(
             band, *map(np.concatenate, zip(group_cells(band, shapes), *_at_gaps(batch, band, shapes), strict=True))
         )
-        plausible = (deviation(batch, every, ratio) < limit) | (every.m + every.n == 2)
+        plausible = np.flatnonzero((deviation(batch, every, ratio) < limit) | (every.m + every.n == 2))
         self.groups = Steps(band, every.start[plausible], every.end[plausible])
         self.lone = Steps(band, *lone_cells(band))
         self.lone_sentence = np.where(self.lone.m > 0, self.lone.i, batch.src.size + self.lone.j)

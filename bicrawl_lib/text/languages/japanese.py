@@ -18,6 +18,14 @@ def _lacking(characters: str, encoding: str) -> int:
     return characters.encode(encoding, "replace").count(b"?")
 
 
+def is_the_other(text: str, expected: frozenset[str]) -> bool:
+    """Whether a text in Chinese characters shows itself to be in a language that is not expected."""
+    if "zh" in expected and not _KANA.search(text) and _lacking(text, "gb2312") == text.count("?"):
+        return False  # most Chinese, at a third of the cost
+    found = japanese_or_chinese(text)
+    return found is not None and found not in expected
+
+
 def japanese_or_chinese(text: str) -> str | None:
     """Which of the two a text in Chinese characters is in; None if it may be either."""
     kana, han = len(_KANA.findall(text)), _NOT_HAN.sub("", text)

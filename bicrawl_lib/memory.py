@@ -1,0 +1,19 @@
+"""How a process that works through many pages treats its memory."""
+
+import ctypes
+import gc
+from contextlib import suppress
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+
+
+def collect_rarely() -> None:
+    """Modules, pages and sentences are millions of objects with few cycles among them."""
+    gc.set_threshold(300_000, 20, 100)
+
+
+def keep_freed() -> None:
+    """glibc hands each large array back to the kernel, and the next batch then faults its pages in again."""
+    with suppress(AttributeError):  # another C library
+        for option, megabytes in ((M_MMAP_THRESHOLD, 32), (M_TRIM_THRESHOLD, 128)):
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
