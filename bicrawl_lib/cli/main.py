@@ -1,5 +1,6 @@
 """The `bicrawl` command. Each command imports what it needs when it runs, which keeps --help quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -95,3 +96,5 @@ def main() -> None:
         if message is None or os.environ.get("BICRAWL_TRACEBACK"):
             raise
         sys.exit("Error: " + "".join(c if c.isprintable() else " " for c in message))
+    finally:
+        gc.freeze()  # or Python would look through all the models for garbage as it ends

@@ -55,6 +55,12 @@ def _digest(settings: Settings, round_id: int, step: _Step, parts: int, db: Data
     return []
 
 
+def _finish(settings: Settings, round_id: int, db: Database) -> tasks.Outcome:
+    for stage in stages.ON_HOME:
+        tasks.on_home(db, settings, stage.load(), round_id)
+    return tasks.close(db, settings, round_id)
+
+
 def _reconnect(url: str) -> Database:
     give_up = time.monotonic() + OUTAGE_SECONDS
     while True:
@@ -153,9 +159,7 @@ class Run:
             buckets = list(range(crawlers))
         self._work(db, pools, watcher, round_id, buckets, crawlers)
         overtaken = rounds.get(db, round_id).closed  # by the DAG, so some buckets may have been passed over
-        for stage in stages.ON_HOME:
-            tasks.on_home(db, settings, stage.load(), round_id)
-        outcome = tasks.close(db, settings, round_id)
+        outcome = pools.digest(partial(_finish, settings, round_id)).result()  # where the round's words are known
         self.more = outcome.more and self.crawls
         watcher(db, round_id, True)
         if self._rounds_left is not None:

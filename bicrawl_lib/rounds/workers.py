@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Protocol, TypeVar
 
 from bicrawl_lib import memory, spare_cores
 from bicrawl_lib.mining.lexicon import Lexicon
@@ -14,12 +15,16 @@ from bicrawl_lib.rounds import stages
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store.database import OUTAGES, Database, UnreachableError, cause_of
 from bicrawl_lib.text.identify import identifier_for
+from bicrawl_lib.text.languages import classifiers
 from bicrawl_lib.text.words import words
 from bicrawl_lib.web.sites import site_of
 
-# It returns what went wrong without stopping it.
-Job = Callable[[Database], list[str]]
-Submit = Callable[[Job], Future[list[str]]]
+T = TypeVar("T")
+Job = Callable[[Database], T]
+
+
+class Submit(Protocol):
+    def __call__(self, job: Job[T], /) -> Future[T]: ...
 
 
 class OutageError(Exception):
@@ -31,7 +36,8 @@ def warm_up(settings: Settings) -> None:
     memory.keep_freed()
     for stage in stages.BY_NAME.values():
         stage.load()
-    identifier_for(settings.wanted).warm_up()
+    classifiers.model()
+    identifier_for(settings.wanted)
     for pair in settings.pairs:
         Lexicon.load(pair, word_list=settings.word_list_for(pair)).warm_up()
     for language in settings.wanted.languages:
@@ -53,7 +59,7 @@ def _connection(url: str) -> Database:
     return Database(url)
 
 
-def _work(url: str, job: Job) -> list[str]:
+def _work(url: str, job: Job[T]) -> T:
     try:
         return job(_connection(url))
     except (*OUTAGES, UnreachableError) as error:
@@ -75,7 +81,7 @@ def forked(url: str, count: int, helpers: int = 0) -> Iterator[Submit]:
         gc.unfreeze()
 
 
-def at_once(db: Database, job: Job) -> Future[list[str]]:
-    done: Future[list[str]] = Future()
+def at_once(db: Database, job: Job[T]) -> Future[T]:
+    done: Future[T] = Future()
     done.set_result(job(db))
     return done

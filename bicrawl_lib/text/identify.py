@@ -6,7 +6,6 @@ from functools import cache
 
 from bicrawl_lib.text import cldr
 from bicrawl_lib.text.languages import Pair, particulars
-from bicrawl_lib.text.languages.classifiers import model
 from bicrawl_lib.text.languages.neighbours import ROOFS, neighbours
 from bicrawl_lib.text.script_languages import UNDETERMINED, ScriptLanguages
 from bicrawl_lib.text.scripts import LATIN, Scripts, family, runs_of
@@ -57,11 +56,6 @@ class Identifier:
 
     def _new_judge(self, name: str) -> ScriptLanguages:
         return ScriptLanguages(name, [language for language, its in self.scripts.items() if name in its.families])
-
-    def warm_up(self) -> None:
-        """Load langid now if most pages will need it. Otherwise it waits for the first doubtful text."""
-        if any(self._judge(name).leans_on_langid for script in self.scripts.values() for name in script.families):
-            model()
 
     def language(self, text: str) -> str | None:
         """None for a text too short to tell. A third language may pass as a wanted one that has its script."""

@@ -73,10 +73,6 @@ class ScriptLanguages:
         self._needs_langid = len(strange) > len(self.unheard) and script != HAN
         self._plain = {code: re.compile(words) for code in wanted if (words := particulars(code).plain_words)}
 
-    @property
-    def leans_on_langid(self) -> bool:
-        return self._needs_langid or bool(self.unheard) or (len(self.wanted) > 1 and self.script != HAN)
-
     def one(self, text: str) -> str | None:
         """For a sentence or a block on its own. A third language may pass as the only wanted one."""
         if len(self.wanted) == 1:
