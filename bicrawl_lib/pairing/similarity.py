@@ -2,18 +2,19 @@
 
 import math
 import re
+import struct
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache, partial
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from bicrawl_lib.mining.arrays import Floats, Ints
+from bicrawl_lib.mining.arrays import Floats, Ints, find, run_starts
 from bicrawl_lib.mining.lexicon import MEMO_SIZE, Lexicon
 from bicrawl_lib.pairing.prose import Passage, Prose, split
 from bicrawl_lib.text.identify import identifier
@@ -27,6 +28,7 @@ MOST_MARKS = 24
 POSTINGS_PER_PAGE = 1500
 NEIGHBOURS = 4
 _ROWS_AT_ONCE = 2000
+_SHARE = np.dtype([("column", "<u4"), ("share", "<f8")])
 _TERM = np.dtype([("column", "<u4"), ("weight", "<f2")])
 # A number, or a capitalised word inside a sentence. Starting with one class lets the search skip all else.
 _SYMBOL = re.compile(r"[A-Z0-9](?:(?<=[0-9])[0-9]{2,}|(?:(?<=[^.!?] [A-Z])|(?<=[^\x00-\u2000][A-Z]))[A-Za-z]{2,})")
@@ -43,8 +45,8 @@ def symbols(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(_SYMBOL.findall("\n".join(texts))))
 
 
-def _column(term: str) -> int:
-    return zlib.crc32(term.encode()) % COLUMNS
+def _share(term: str, share: float) -> bytes:
+    return struct.pack("<Id", zlib.crc32(term.encode()) % COLUMNS, share)
 
 
 class Sketcher:
@@ -53,31 +55,33 @@ class Sketcher:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self._scripts = identifier(lexicon.pair).scripts
-        self._columns = {language: lru_cache(MEMO_SIZE)(partial(self._look_up, language)) for language in self._scripts}
+        self._shares = {language: lru_cache(MEMO_SIZE)(partial(self._look_up, language)) for language in self._scripts}
 
-    def _look_up(self, language: str, word: str) -> Sequence[tuple[int, float]]:
+    def _look_up(self, language: str, word: str) -> bytes:
+        """The terms that a word stands for, each as a _SHARE."""
         entry = self.lexicon.entry(word, language, TRANSLATIONS)
         if not entry:
-            return ((_column(word), 1.0),)
+            return _share(word, 1)
         if word.isascii():
             entry[word] = 1.0
-        best = sorted(entry.items(), key=lambda item: -item[1])[:TRANSLATIONS]
-        total = max(sum(strength for _, strength in best), 1)
-        return [(_column(term), strength / total) for term, strength in best]
+        best = sorted(entry.items(), key=itemgetter(1), reverse=True)[:TRANSLATIONS]
+        total = max(sum([strength for _, strength in best]), 1)
+        return b"".join([_share(term, strength / total) for term, strength in best])
 
-    def _counts(self, texts: Iterable[str], language: str) -> dict[int, float]:
-        counts, columns = dict[int, float](), self._columns[language]
-        words = chain.from_iterable(chain.from_iterable(split(text, language).words for text in texts))
-        for word, count in Counter(words).items():
-            for column, share in columns(word):
-                counts[column] = counts.get(column, 0) + share * count
-        return counts
+    def _counts(self, texts: Iterable[str], language: str) -> tuple[Ints, Floats]:
+        """The columns of their terms, in order, and how often each occurs."""
+        words = chain.from_iterable(chain.from_iterable([split(text, language).words for text in texts]))
+        shares = np.frombuffer(b"".join(map(self._shares[language], words)), _SHARE)
+        order = shares["column"].argsort()
+        columns = shares["column"][order]
+        starts = run_starts(columns)
+        return columns[starts], np.add.reduceat(shares["share"][order], starts)
 
     def _terms(self, texts: Iterable[str], language: str) -> bytes:
-        counts = self._counts(texts, language)
+        columns, counts = self._counts(texts, language)
         terms = np.empty(len(counts), _TERM)
-        terms["column"], terms["weight"] = list(counts), np.sqrt(list(counts.values()))
-        return terms[terms["column"].argsort()].tobytes()
+        terms["column"], terms["weight"] = columns, np.sqrt(counts)
+        return terms.tobytes()
 
     def _start(self, passages: Sequence[Passage], language: str) -> list[str]:
         texts, room = [], SKETCH_LETTERS
@@ -96,9 +100,10 @@ class Sketcher:
 
     def cosine(self, halves: Mapping[str, Sequence[Passage]]) -> float:
         """How alike the two languages of one page are. With no other pages to count in, all terms weigh the same."""
-        left, right = (self._counts(self._start(half, language), language) for language, half in halves.items())
-        shared = sum(math.sqrt(left[column] * right[column]) for column in left.keys() & right.keys())
-        return shared / math.sqrt(sum(left.values()) * sum(right.values()) or 1)
+        sides = (self._counts(self._start(half, language), language) for language, half in halves.items())
+        (columns, left), (other_columns, right) = sides
+        found, at = find(columns, other_columns)
+        return float(np.sqrt(left[at] * right[found]).sum() / math.sqrt(left.sum() * right.sum() or 1))
 
 
 class Vectors:

@@ -17,12 +17,12 @@ from urllib3.exceptions import NewConnectionError
 
 from bicrawl_lib.web.addresses import time_left
 from bicrawl_lib.web.answers import OWN_HEADERS, STOPPED, Rejected, fold_headers
+from bicrawl_lib.web.bodies import LENGTH
 
 MAX_HEAD_BYTES = 256 * 1024  # Chromium's limit.
 BUFFER_BYTES = 64 * 1024
 TICK = 0.2  # No wait is longer, so that a request is given up within this time.
 
-_FRAMING = ["connection", "content-length"]
 _FOLD = re.compile(r"\r?\n[ \t]+")
 _FIELD = re.compile(r"^([!-9;-~]+):([^\r\n]*)", re.MULTILINE)
 
@@ -87,9 +87,10 @@ class _Reply(http.client.HTTPResponse):
         super().__init__(_Stream(sock), *args, **kwargs)  # type: ignore[arg-type]
 
     def begin(self) -> None:
-        """Show http.client only the final status, and the headers that frame the body.
+        """Read the head, and keep for urllib3 only the headers that frame the body.
 
-        It takes 103 for the final status, refuses more than 100 headers, and ignores all that follow a malformed one.
+        http.client's own takes 103 for the final status, refuses more than 100 headers, and ignores all that follow a
+        malformed one.
         """
         attempt, stream, status = ATTEMPT.get(), self.fp, 0
         if stream.peek(1).startswith((b"\r", b"\n")):  # The end of an earlier answer, which its length didn't count.
@@ -98,17 +99,22 @@ class _Reply(http.client.HTTPResponse):
             version, status, _ = self._read_status()  # type: ignore[attr-defined]
             pairs = _FIELD.findall(_FOLD.sub(" ", self._header_lines()))
         headers = attempt.headers = fold_headers(pair for pair in pairs if not pair[0].lower().startswith(OWN_HEADERS))
-        framing = {name: headers[name] for name in _FRAMING if name in headers}
-        if status not in (204, 304) and "chunked" in headers.get("transfer-encoding", "").lower():  # RFC 9112, 6.3.
-            framing.pop("content-length", None)
+        if not version.startswith(("HTTP/1.", "HTTP/0.9")):
+            raise http.client.UnknownProtocol(version)
+        self.status, self.reason, self.version = status, "", 10 if version in ("HTTP/1.0", "HTTP/0.9") else 11
+        self.headers = self.msg = framing = http.client.HTTPMessage()
+        # RFC 9112, 6.3.
+        self.length, self.chunk_left = 0 if status in (204, 304) else None, None
+        self.chunked = self.length is None and "chunked" in headers.get("transfer-encoding", "").lower()
+        if self.chunked:
             framing["transfer-encoding"] = "chunked"
-        head = "\r\n".join([f"{version} {status}", *map(": ".join, framing.items()), "", ""])
-        self.fp = io.BytesIO(head.encode("latin-1"))  # type: ignore[assignment]
-        try:
-            super().begin()
-        finally:
-            self.fp = stream
-        attempt.will_close = self.will_close
+        elif length := headers.get("content-length"):
+            framing["content-length"] = length
+            self.length = int(length) if self.length is None and LENGTH.fullmatch(length) else self.length
+        if connection := headers.get("connection"):
+            framing["connection"] = connection
+        unframed = self.length is None and not self.chunked
+        attempt.will_close = self.will_close = unframed or self._check_close()  # type: ignore[attr-defined]
 
     def _header_lines(self) -> str:
         lines, left = [], MAX_HEAD_BYTES

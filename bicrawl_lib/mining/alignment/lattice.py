@@ -6,7 +6,7 @@ import numpy as np
 
 from bicrawl_lib.mining.alignment.band import Band
 from bicrawl_lib.mining.alignment.side import Side
-from bicrawl_lib.mining.arrays import Flags, Floats, Ints, run_starts, stable_order
+from bicrawl_lib.mining.arrays import Flags, Floats, Ints, offsets, run_starts, stable_order
 
 Shape = tuple[int, int]
 
@@ -83,29 +83,28 @@ class Graph:
     def __init__(self, tail: Ints, head: Ints, level: Ints, doc: Ints, first: Ints, last: Ints) -> None:
         self._tail, self._head, self._doc, self._first, self._last = tail, head, doc[tail], first, last
         self._nodes = nodes = len(level)
-        levels = np.concatenate([level, level[last][doc] - level])
+        into, out_of = np.concatenate([head, tail + nodes]), np.concatenate([tail, head + nodes])
+        incoming = np.bincount(into, minlength=2 * nodes)
+        # Nodes are ranked by level, and those that no edge leads to come before all others.
+        levels = (np.concatenate([level, level[last][doc] - level]) + 1) * (incoming > 0)
         by_level = stable_order(levels)
         self._rank = rank = np.empty(2 * nodes, dtype=np.int64)
         rank[by_level] = np.arange(2 * nodes)
-        into = rank[np.concatenate([head, tail + nodes])]
-        order = stable_order(into)
-        self._edge = np.tile(np.arange(len(tail)), 2)[order]
-        self._from = rank[np.concatenate([tail, head + nodes])[order]]
-        starts = run_starts(into[order])
-        self._into = into[order[starts]]
-        firsts = run_starts(levels[by_level[self._into]])
-        self._starts = starts - np.repeat(starts[firsts], np.diff(firsts, append=len(starts)))
-        self._node_bounds = [*firsts.tolist(), len(starts)]
-        self._edge_bounds = [*starts[firsts].tolist(), len(order)]
+        order = stable_order(rank[into])
+        self._edge, self._from = np.tile(np.arange(len(tail)), 2)[order], rank[out_of[order]]
+        starts, firsts = offsets(incoming[by_level]), run_starts(levels[by_level])
+        self._starts = starts[:-1] - np.repeat(starts[firsts], np.diff(firsts, append=2 * nodes))
+        self._node_bounds = [*firsts[1:].tolist(), 2 * nodes]
+        self._edge_bounds = starts[self._node_bounds].tolist()
 
     def posteriors(self, scores: Floats) -> tuple[Floats, Floats]:
         """The probability that each edge is on the path, and each document's log of the total over its paths."""
         total = np.full(2 * self._nodes, -1e30)
         total[self._rank[self._first]] = total[self._rank[self._last + self._nodes]] = 0
-        ordered = scores[self._edge].astype(np.float64)
+        ordered, out_of, starts = scores.astype(np.float64, copy=False)[self._edge], self._from, self._starts
         nodes, edges, add = self._node_bounds, self._edge_bounds, np.logaddexp.reduceat
         for a, b, c, d in zip(nodes, nodes[1:], edges, edges[1:], strict=False):
-            total[self._into[a:b]] = add(total[self._from[c:d]] + ordered[c:d], self._starts[a:b])
+            total[a:b] = add(total[out_of[c:d]] + ordered[c:d], starts[a:b])
         total = total[self._rank]
         whole = total[self._last]
         log = total[self._tail] + scores + total[self._head + self._nodes] - whole[self._doc]
