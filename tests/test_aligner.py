@@ -6,10 +6,12 @@ import pytest
 from conftest import SHARED, needs
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stories import story
 from texts import RECIPE, STORY
 
 from bicrawl_lib.mining.aligner import align, align_and_learn, align_many, prepare
 from bicrawl_lib.mining.alignment import pieces
+from bicrawl_lib.mining.alignment.excerpts import excerpt
 from bicrawl_lib.mining.alignment.search import make_batch, make_sides
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.text.blocks import Block
@@ -283,3 +285,14 @@ def test_scores_are_calibrated_on_sets_that_were_not_trained_on():
         band = [score - right for score, right in scored if low <= score < high]
         # These sets count a loose translation as right, which the score is meant to doubt.
         assert -2 * tolerance < sum(band) / len(band) < tolerance
+
+
+@pytest.mark.parametrize("pair", ["zh-en", "en-zh"])
+@pytest.mark.parametrize("spacing", [1, 150], ids=["in one place", "scattered"])
+def test_a_few_translated_lines_are_found_in_a_text_of_thousands(pair, spacing):
+    long, places = story(1, 5000).en, range(2500, 2500 + 8 * spacing, spacing)
+    for place, line in zip(places, EN, strict=True):
+        long[place] = line
+    order = 1 if pair == "zh-en" else -1
+    assert numbers(aligned(*(ZH, long)[::order], pair)) == one_to_one(*(range(8), places)[::order])
+    assert len(excerpt(lines(ZH, "zh"), lines(long, "en"), Lexicon.load(Pair("zh", "en")))[1]) < 200

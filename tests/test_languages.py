@@ -197,3 +197,11 @@ def test_a_block_that_quotes_much_english_is_still_in_a_language_of_its_own_scri
     english = "The committee said that the new school in the village would open to all of the children next month."
     blocks = [f"សាលារៀនថ្មីនៅក្នុងភូមិ {english}", f"សិស្សនឹងចាប់ផ្តើមរៀន {english}"]
     assert identifier(Pair("km", "en")).languages(blocks) == ["km", "km"]
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.text("aAnNtTsI019 .,'_-():%+#$\t\"") | st.text(st.characters(max_codepoint=127)), LANGUAGES)
+def test_plain_letters_give_the_same_words_and_key_beside_any_other_character(text, language):
+    assert comparison_key(f"{text} ¶") == comparison_key(text)
+    if language in ("en", "de", "sw"):
+        assert words(f"{text} ¶", language) == words(text, language)

@@ -1,7 +1,7 @@
 """Twins that are hard to find: far apart on a large site, under several names, or among copies."""
 
 import pytest
-from stories import add_site, mirrored, pairs, story
+from stories import add_site, bilingual_site, mirrored, pairs, story
 
 from bicrawl_lib.pairing import site_pages
 from bicrawl_lib.sample.web import page
@@ -78,3 +78,10 @@ def test_each_block_that_is_left_out_of_a_page_pair_is_counted(home, web):
     assert home.pairs == pairs(*range(4))
     reasons = ("boilerplate", "dateline", "copied block", "link that its twin lacks")
     assert {reason: home.counted("detect", reason) for reason in reasons} == dict.fromkeys(reasons, 8)
+
+
+def test_a_twin_that_was_put_off_is_fetched_in_the_round_of_its_page(home, web):
+    """Once nearly every Chinese page has its twin, the English folder's other links are put off."""
+    home.run(bilingual_site(web, numbers=range(150)), rounds=2)
+    assert home.counted("put off", "barren folder") > 50
+    assert home.counted("detect", "candidates") == len(home.page_pairs) == 150
