@@ -59,7 +59,7 @@ def run_chain(url: str, home: Path, seeds: list[str]) -> int:
                 return len(states)
             if "failed" in states:
                 sys.exit("A round failed.")
-            time.sleep(1)
+            time.sleep(0.5)
     sys.exit(f"The chain did not end in {LONGEST_SECONDS} s.")
 
 

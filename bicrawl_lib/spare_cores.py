@@ -20,8 +20,13 @@ R = TypeVar("R")
 # A helper copies the memory that it touches, and what it has cached is lost. Less work than this doesn't repay that.
 LEAST_SHARE_SECONDS = 0.25
 
-most_helpers = 0
-"""For each task. Only a process that is safe to fork may have any."""
+_most_helpers = 0
+
+
+def allow(processes: int) -> None:
+    """Let this process's tasks spread over so many, at most. It must be safe to fork, and have the machine's cores."""
+    global _most_helpers
+    _most_helpers = min(processes, os.cpu_count() or 1) - 1
 
 
 def serve_parent() -> None:
@@ -80,7 +85,7 @@ def spread(db: Database, work: Callable[[Database, T], R], batches: Sequence[T])
             result = work(db, batches[done])
             seconds, done = time.monotonic() - began, done + 1
             left = ours - done
-            spare = min(round((_idle_seconds() - idle) / max(seconds, 0.01)), most_helpers - len(helped))
+            spare = min(round((_idle_seconds() - idle) / max(seconds, 0.01)), _most_helpers - len(helped))
             shares = min(spare + 1, left, int(left * seconds / LEAST_SHARE_SECONDS))
             for _ in range(shares - 1):
                 ours, end = ours - left // shares, ours

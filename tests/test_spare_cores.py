@@ -22,7 +22,7 @@ def idle(monkeypatch):
     """A machine with cores to spare, on which any work is worth two helpers."""
     monkeypatch.setattr(spare_cores, "_idle_seconds", count(step=1000).__next__)
     monkeypatch.setattr(spare_cores, "LEAST_SHARE_SECONDS", 1e-9)
-    monkeypatch.setattr(spare_cores, "most_helpers", 2)
+    monkeypatch.setattr(spare_cores, "_most_helpers", 2)
 
 
 def where(db, number):
@@ -37,7 +37,7 @@ def test_results_come_in_order_from_helpers_with_connections_of_their_own(home, 
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("_idle_seconds", lambda: 0), ("LEAST_SHARE_SECONDS", 1000), ("most_helpers", 0)]
+    ("name", "value"), [("_idle_seconds", lambda: 0), ("LEAST_SHARE_SECONDS", 1000), ("_most_helpers", 0)]
 )
 def test_a_busy_machine_or_little_work_gets_no_helper(home, idle, monkeypatch, name, value):
     monkeypatch.setattr(spare_cores, name, value)

@@ -25,8 +25,9 @@ LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8080
 SHORTEST_SECRET = 16
 MOST_CRAWLERS = 1024
-# With the local executor each slot is a process, so there are only as many as the crawlers need.
-FEWEST_SLOTS = 4
+# With the local executor each slot is a process, so there are only as many as the crawlers need, and a few more:
+# Airflow often notices a task's end two seconds late, and the next step is not to wait for that slot.
+SPARE_SLOTS = 4
 
 # A user's own AIRFLOW__SECTION__KEY outranks these, and so does the home's airflow.cfg.
 TUNING = {
@@ -177,7 +178,7 @@ class Config:
 
     def _tuning(self) -> dict[str, object]:
         tuning = TUNING | {
-            "core.parallelism": MOST_CRAWLERS if self.broker else max(self.settings.crawlers, FEWEST_SLOTS),
+            "core.parallelism": MOST_CRAWLERS if self.broker else self.settings.crawlers + SPARE_SLOTS,
             "scheduler.scheduler_idle_sleep_time": 0.5 if self.broker else 0,  # the local executor does the waiting
             "api.instance_name": f"bicrawl {', '.join(self.settings.pair)}",
         }

@@ -18,6 +18,7 @@ try:
 except ImportError:  # before Airflow 3.2
     from airflow.exceptions import AirflowFailException, AirflowSkipException  # type: ignore[no-redef]
 
+from bicrawl_lib import spare_cores
 from bicrawl_lib.deployment import local
 from bicrawl_lib.deployment.corpus import Corpus
 from bicrawl_lib.deployment.task_watch import counted, report, watching
@@ -103,6 +104,8 @@ def work(corpus: Corpus, task: Any, round_id: int | None, bucket: int | None) ->
             round_tasks.on_home(db, settings, stage.load(), round_id)
         else:
             on_worker = corpus.conn_id is None and local.ON_WORKER in os.environ
+            if corpus.conn_id is None and not on_worker:
+                spare_cores.allow(settings.crawlers)
             watch = watching(db.url, task, round_id, bucket, in_database=on_worker)
             with watch if stage is stages.GATHER else nullcontext():
                 round_tasks.on_bucket(db, settings, stage.load(), round_id, bucket)

@@ -104,7 +104,7 @@ class Run:
             try:
                 with (
                     workers.forked(url, crawlers) as gather,
-                    workers.forked(url, cores, helpers=cores - 1) as digest,
+                    workers.forked(url, cores) as digest,
                     _reconnect(url) as db,
                 ):
                     self._rounds(db, _Pools(gather, digest, cores), watcher)

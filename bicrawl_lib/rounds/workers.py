@@ -45,9 +45,9 @@ def warm_up(settings: Settings) -> None:
     site_of("example.org")
 
 
-def _start(helpers: int) -> None:
+def _start(processes: int) -> None:
     spare_cores.serve_parent()
-    spare_cores.most_helpers = helpers
+    spare_cores.allow(processes)
     # There are more workers than cores. So one that wakes doesn't push another out, with all that it has in the caches.
     with suppress(AttributeError, OSError):  # not Linux
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
@@ -67,10 +67,10 @@ def _work(url: str, job: Job[T]) -> T:
 
 
 @contextmanager
-def forked(url: str, count: int, helpers: int = 0) -> Iterator[Submit]:
+def forked(url: str, count: int) -> Iterator[Submit]:
     gc.freeze()  # or the collector would copy the models' pages into each worker
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start, (helpers,))
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start, (count,))
     try:
         pool.submit(int).result()  # forks them all, while no thread of this process is at work
         yield lambda job: pool.submit(_work, url, job)
