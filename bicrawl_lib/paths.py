@@ -23,7 +23,10 @@ def cache_folder() -> Path:
 
 def cached(name: str, make: Callable[[], Any]) -> Any:
     """What `make` gives, from the cache if it is there. A cache that is damaged or can't be written only costs time."""
-    path = cache_folder() / f"{name}.pickle"
+    try:
+        path = cache_folder() / f"{name}.pickle"
+    except RuntimeError:  # a user without a home folder
+        return make()
     with suppress(Exception), path.open("rb") as file:
         return pickle.load(file)
     made, draft = make(), path.with_suffix(f".{os.getpid()}")

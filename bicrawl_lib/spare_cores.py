@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import psutil
 
+from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.store.database import Database
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ _most_helpers = 0
 
 
 def allow(processes: int) -> None:
-    """Let this process's tasks spread over so many, at most. It must be safe to fork, and have the machine's cores."""
+    """Let this process's tasks use so many, at most. It must be safe to fork, and have the machine's cores."""
     global _most_helpers
     _most_helpers = min(processes, os.cpu_count() or 1) - 1
 
@@ -69,16 +70,29 @@ def _helped(db: Database, work: Callable[[Database, T], R], batches: Sequence[T]
         yield results()
 
 
+def _take_place(db: Database, places: Iterator[int], held: ExitStack) -> bool:
+    """All of a home's tasks share the places for helpers: each takes memory and a connection."""
+    for place in places:
+        with suppress(BicrawlError):
+            held.enter_context(db.lock(f"helper {place}", busy="taken"))
+            return True
+    return False
+
+
 def _idle_seconds() -> float:
-    return psutil.cpu_times().idle
+    """Of the cores that this process may run on."""
+    cores = psutil.cpu_times(percpu=True)
+    ours = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(cores))
+    return sum(cores[core].idle for core in ours if core < len(cores))
 
 
-def spread(db: Database, work: Callable[[Database, T], R], batches: Sequence[T]) -> Iterator[R]:
+def share_out(db: Database, work: Callable[[Database, T], R], batches: Sequence[T]) -> Iterator[R]:
     """The result of each batch, in order.
 
     `work` may run in a forked process. So it may only read, and only what is committed; and what it changes is lost.
     """
     done, ours, helped = 0, len(batches), list[Iterator[R]]()
+    places = iter(range(_most_helpers))
     with ExitStack() as helpers:
         while done < ours:
             began, idle = time.monotonic(), _idle_seconds()
@@ -88,6 +102,8 @@ def spread(db: Database, work: Callable[[Database, T], R], batches: Sequence[T])
             spare = min(round((_idle_seconds() - idle) / max(seconds, 0.01)), _most_helpers - len(helped))
             shares = min(spare + 1, left, int(left * seconds / LEAST_SHARE_SECONDS))
             for _ in range(shares - 1):
+                if not _take_place(db, places, helpers):
+                    break
                 ours, end = ours - left // shares, ours
                 helped.append(helpers.enter_context(_helped(db, work, batches[ours:end])))
             yield result

@@ -12,7 +12,8 @@ from stories import bilingual_site, pairs
 from bicrawl_lib import spare_cores
 from bicrawl_lib.corpus import mine
 from bicrawl_lib.pairing import site_pages
-from bicrawl_lib.spare_cores import spread
+from bicrawl_lib.spare_cores import share_out
+from bicrawl_lib.store.database import Database
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -30,7 +31,7 @@ def where(db, number):
 
 
 def test_results_come_in_order_from_helpers_with_connections_of_their_own(home, idle):
-    numbers, processes, connections = zip(*spread(home.db, where, range(20)), strict=True)
+    numbers, processes, connections = zip(*share_out(home.db, where, range(20)), strict=True)
     assert numbers == tuple(range(20))
     assert len(set(processes)) == len(set(connections)) == 3
     assert home.db.value("SELECT pg_backend_pid()") == connections[0]
@@ -41,7 +42,7 @@ def test_results_come_in_order_from_helpers_with_connections_of_their_own(home, 
 )
 def test_a_busy_machine_or_little_work_gets_no_helper(home, idle, monkeypatch, name, value):
     monkeypatch.setattr(spare_cores, name, value)
-    assert {process for _, process, _ in spread(home.db, where, range(20))} == {os.getpid()}
+    assert {process for _, process, _ in share_out(home.db, where, range(20))} == {os.getpid()}
 
 
 def test_the_share_of_a_helper_that_is_killed_is_done_all_the_same(home, idle):
@@ -52,7 +53,7 @@ def test_the_share_of_a_helper_that_is_killed_is_done_all_the_same(home, idle):
             os.kill(os.getpid(), signal.SIGKILL)
         return number
 
-    assert list(spread(home.db, work, range(20))) == list(range(20))
+    assert list(share_out(home.db, work, range(20))) == list(range(20))
 
 
 @pytest.mark.parametrize("failing", [3, 19], ids=["here", "in a helper"])
@@ -63,7 +64,7 @@ def test_an_error_is_raised_in_the_task_and_leaves_no_helper(home, idle, failing
 
     db, before = home.db, psutil.Process().children()
     with pytest.raises(ZeroDivisionError):
-        list(spread(db, work, range(20)))
+        list(share_out(db, work, range(20)))
     assert psutil.Process().children() == before
 
 
@@ -84,3 +85,9 @@ def test_a_site_gives_the_same_with_helpers(new_home, web, request, monkeypatch)
         "SELECT sentence_id, score FROM sentence_sources ORDER BY 1",
     ):
         assert shared.db.rows(sql) == alone.db.rows(sql)
+
+
+def test_the_tasks_of_a_home_share_its_places_for_helpers(home, idle):
+    db = home.db
+    with Database(home.database) as other, other.lock("helper 0"):
+        assert len({process for _, process, _ in share_out(db, where, range(20))}) == 2

@@ -11,7 +11,7 @@ from bicrawl_lib.mining import cleaning
 from bicrawl_lib.mining.patterns import pattern_of
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.sites import machine
-from bicrawl_lib.spare_cores import spread
+from bicrawl_lib.spare_cores import share_out
 from bicrawl_lib.store import page_pairs, patterns, rounds, sentence_pairs
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.page_pairs import Mined, Unmined
@@ -45,7 +45,7 @@ def mine(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
         waiting = page_pairs.unmined(db, str(pair), round_.crawlers, bucket)
         clean = partial(_clean_batch, pair, settings.min_score)
         for held in batches(waiting, HELD_AT_ONCE, _weight):
-            cleaned = chain.from_iterable(spread(db, clean, list(batches(held, CLEANED_AT_ONCE, _weight))))
+            cleaned = chain.from_iterable(share_out(db, clean, list(batches(held, CLEANED_AT_ONCE, _weight))))
             for batch in batches(cleaned, STORED_AT_ONCE, lambda its: _weight(its.page_pair)):
                 _store(db, round_.id, str(pair), batch)
         # Much of what gives machine translation away shows only in the sentences.

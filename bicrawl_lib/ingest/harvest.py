@@ -1,4 +1,7 @@
-"""Gathers what responses give: pages, links, alternates and counts. One commit stores a batch, whole or not at all."""
+"""Gathers what responses give: pages, links, alternates and counts. A commit stores a batch, whole or not at all.
+
+Only its links may be stored ahead of it.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -98,7 +101,7 @@ class Harvest:
         kept = found.links if self.keep_links else []
         new = links.add(self.db, kept)
         added = list({link.id: link for link in kept if link.id in new}.values())
-        self.discovery.noted.counts.update((link.site_id, "new link") for link in added)
+        rounds.count(self.db, self.round_id, "filter", Counter((link.site_id, "new link") for link in added))
         for link in added:
             if link.sitemap:  # sitemaps can be endless too
                 self.batch.on(link.site_id).dry_pages += 1
@@ -113,7 +116,8 @@ class Harvest:
     def commit_links(self) -> list[Link]:
         """Store only the links, ahead of their pages. Returns those that became due. Not while there are bequests."""
         found = self.discovery.take()
-        return self._add_links(found) + self._make_due(found)
+        with self.db.begin():
+            return self._add_links(found) + self._make_due(found)
 
     def commit(self) -> list[Link]:
         """Store the batch. Returns the links that became due."""

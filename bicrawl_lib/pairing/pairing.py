@@ -13,7 +13,7 @@ from bicrawl_lib.pairing.recognition import Trial
 from bicrawl_lib.pairing.rivalry import Rivalry, claim
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.pairing.site_pages import BYTES_AT_ONCE, SitePages
-from bicrawl_lib.spare_cores import spread
+from bicrawl_lib.spare_cores import share_out
 from bicrawl_lib.store import descriptions, links, page_pairs, references, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.descriptions import Miss, StoredPage
@@ -138,7 +138,7 @@ class Pairing:
         self.counts["candidates"] += len(untried)
         parts = batches(untried, BYTES_AT_ONCE, lambda c: sum(self.site.all[page_id].size for page_id in c[:2]))
         accepted = []
-        for judged in spread(self.db, self._judge, list(parts)):
+        for judged in share_out(self.db, self._judge, list(parts)):
             accepted += judged.accepted
             self.site.dropped += judged.left_out
             for refusal in judged.refused:

@@ -28,11 +28,12 @@ STRAY = 0.15
 CONFIDENT = 0.7
 # A long page that is half translated has some pairs by chance. In a bilingual one, most of a language is paired.
 ALIGNED_SHARE = 0.5
-# About thirty sentences, and the log odds on them below which the rest is not worth aligning.
-OPENING_BYTES = 3000
+# The first is about thirty sentences, and the rest is worth aligning unless their log odds are hopeless.
+# The others are long enough to have to pass like whole pages.
+OPENING_BYTES = (3000, 30_000, 300_000)
 HOPELESS_ODDS = -1.0
 # A shorter text may be a summary or one page of the other, which its opening alone would not show.
-LONG_BYTES = 2 * OPENING_BYTES
+LONGER_THAN_OPENING = 2
 # Pages that their site names as twins and that are this alike go straight to the aligner.
 LIKELY_SIMILARITY = 0.15
 
@@ -200,21 +201,28 @@ def _judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
     return judgements
 
 
-def _opening(passages: Sequence[Passage]) -> Sequence[Passage]:
-    """The passages within the first OPENING_BYTES."""
+def _opening(passages: Sequence[Passage], size: int) -> Sequence[Passage]:
+    """The passages within the first `size` bytes."""
     ends = accumulate(len(passage.text.encode()) for passage in passages)
-    return passages[: 1 + sum(1 for _ in takewhile(lambda end: end < OPENING_BYTES, ends))]
+    return passages[: 1 + sum(1 for _ in takewhile(lambda end: end < size, ends))]
 
 
 def judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
     """Long texts that are unrelated take longest to align, so doubtful ones must first pass on their openings."""
     doubtful = {
-        at: trial._replace(src=_opening(trial.src), tgt=_opening(trial.tgt))
+        at: min(len("".join([passage.text for passage in side]).encode()) for side in (trial.src, trial.tgt))
         for at, trial in enumerate(trials)
-        if (trial.case != "named" or trial.likeness.similarity < LIKELY_SIMILARITY)
-        and min(sum(len(passage.text.encode()) for passage in side) for side in (trial.src, trial.tgt)) > LONG_BYTES
+        if trial.case != "named" or trial.likeness.similarity < LIKELY_SIMILARITY
     }
-    screened = zip(doubtful, _judge(list(doubtful.values()), lexicon), strict=True)
-    hopeless = {at: found for at, found in screened if found.strength < HOPELESS_ODDS}
+    hopeless: dict[int, Judgement] = {}
+    for size in OPENING_BYTES:
+        openings = {
+            at: trials[at]._replace(src=_opening(trials[at].src, size), tgt=_opening(trials[at].tgt, size))
+            for at, shorter in doubtful.items()
+            if at not in hopeless and shorter > LONGER_THAN_OPENING * size
+        }
+        for at, found in zip(openings, _judge(list(openings.values()), lexicon), strict=True):
+            if found.strength < HOPELESS_ODDS or (found.reason and size > OPENING_BYTES[0]):
+                hopeless[at] = found
     rest = iter(_judge([trial for at, trial in enumerate(trials) if at not in hopeless], lexicon))
     return [hopeless.get(at) or next(rest) for at in range(len(trials))]

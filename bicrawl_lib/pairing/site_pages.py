@@ -13,7 +13,7 @@ from bicrawl_lib.pairing.boilerplate import learn_boilerplate
 from bicrawl_lib.pairing.prose import Prose
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.sites.scope import Scope
-from bicrawl_lib.spare_cores import spread
+from bicrawl_lib.spare_cores import share_out
 from bicrawl_lib.store import descriptions, neighbours, page_pairs, pages, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.descriptions import StoredPage, Terms
@@ -105,7 +105,7 @@ class SitePages:
         """Work out and store the language and the terms of each waiting page. Then read its possible twins."""
         self._learn_boilerplate([page for page in self.waiting if page.changed])
         seen = {page.language for page in self.all.values()}
-        for found in spread(self.db, partial(self._described, sketchers, seen), list(_by_size(self.waiting))):
+        for found in share_out(self.db, partial(self._described, sketchers, seen), list(_by_size(self.waiting))):
             self.all |= {page.id: page for page in found.pages}
             self.dropped += found.dropped
             with self.db.begin():
@@ -152,7 +152,7 @@ class SitePages:
         pair = str(sketcher.lexicon.pair)
         found = {row.id: row for row in descriptions.terms(self.db, pair, ids)}
         missing = list(_by_size([self.all[page_id] for page_id in ids if page_id not in found]))
-        for rows in spread(
+        for rows in share_out(
             self.db, lambda db, batch: _sketch(sketcher, batch, self.prose(db, [p.id for p in batch])), missing
         ):
             descriptions.add_terms(self.db, self.site.id, pair, rows)

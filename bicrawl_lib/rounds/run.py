@@ -9,7 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.rounds import stages, tasks, workers
@@ -50,9 +50,8 @@ def _gather(settings: Settings, source: Source | None, round_id: int, bucket: in
     return (tasks.on_bucket(db, settings, source, round_id, bucket) if source else None) or []
 
 
-def _digest(settings: Settings, round_id: int, step: _Step, parts: int, db: Database) -> list[str]:
+def _digest(settings: Settings, round_id: int, step: _Step, parts: int, db: Database) -> None:
     tasks.on_part(db, settings, stages.DIGEST[step.stage].load(), round_id, step.part, parts)
-    return []
 
 
 def _finish(settings: Settings, round_id: int, db: Database) -> tasks.Outcome:
@@ -132,11 +131,12 @@ class Run:
     ) -> None:
         """Gather each bucket's pages, and digest its parts as soon as it has them."""
         gathering = {pools.gather(partial(_gather, self.settings, self._source, round_id, b)): b for b in buckets}
-        digesting, waiting, parts = dict[Future[list[str]], _Step](), list[_Step](), PARTS * crawlers
+        digesting, waiting, parts = dict[Future[Any], _Step](), list[_Step](), PARTS * crawlers
         while gathering or digesting:
             for future in wait([*gathering, *digesting], WATCH_SECONDS, FIRST_COMPLETED).done:
-                self.problems |= dict.fromkeys(future.result())
+                result = future.result()
                 if future in gathering:
+                    self.problems |= dict.fromkeys(result)
                     sizes = sites.parts_to_digest(db, parts, range(gathering.pop(future), parts, crawlers))
                     waiting += (_Step(0, -size, part) for part, size in sizes.items())
                 elif (step := digesting.pop(future)).stage + 1 < len(stages.DIGEST):

@@ -182,6 +182,7 @@ def judge(db: Database, judged: Sequence[Site], pairs: Sequence[Pair], *, pendin
     """Give each site its verdict for each pair, and its probe its next step. `pending`: pages wait for another look."""
     ids, given, steps = [site.id for site in judged], [], []
     with db.begin():
+        sites.lock(db, ids)
         so_far = verdicts.of_sites(db, ids, list(map(str, pairs)))
         for site, found, before in zip(judged, census.take(db, ids), so_far, strict=True):
             inquiry = _Inquiry(db, site, found)

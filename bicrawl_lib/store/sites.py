@@ -228,6 +228,11 @@ def note_activity(db: Database, rows: Sequence[Activity], *, crawled: bool) -> N
     )
 
 
+def lock(db: Database, site_ids: Collection[int]) -> None:
+    """Until the transaction ends. Seeding changes a site and then its links, so others must keep to that order."""
+    db.execute("SELECT FROM sites WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE", ids=list(site_ids))
+
+
 def note_judged(db: Database, rows: Sequence[Judged]) -> None:
     assignments = ", ".join(f"{field.name} = n.{field.name}" for field in fields(Judged)[1:])
     sql = f"UPDATE sites s SET {assignments} FROM json_populate_recordset(NULL::sites, %(rows)s) n WHERE s.id = n.id"

@@ -13,9 +13,8 @@ NATIVE_SHARE = 0.08
 STRANGE_SHARE = 0.5
 # Letters spread over a long text show its script as well as all of them.
 SAMPLE_LETTERS = 200
-# Most texts show at a glance that one script has most of their letters, or an expected one a good part.
+# Most texts show at a glance that they have one script, and no Latin letters or far too few to outweigh it.
 GLANCE_LETTERS = 12
-GOOD_PART = 3
 
 _WIDESPREAD = """Hani Cyrl Arab Hang Deva Thai Grek Hebr Beng Taml Telu Knda Mlym Gujr Guru Orya Sinh Khmr Laoo Mymr
 Geor Armn Ethi Tibt Thaa""".split()  # noqa: SIM905
@@ -70,11 +69,7 @@ class Scripts:
         others = numbers.replace("\0", "")
         if others and not others.strip(others[0]):
             script = self._names[ord(others[0])]
-            if (
-                len(others) >= GOOD_PART
-                if script in self._expected
-                else len(others) == len(numbers) > GLANCE_LETTERS / 2
-            ):
+            if 2 * len(others) > GLANCE_LETTERS and (others == numbers or script in self._expected):
                 return script
         if len(text) >= GLANCE_LETTERS:
             numbers = text[:: len(text) // SAMPLE_LETTERS + 1].translate(self._initials)

@@ -30,7 +30,7 @@ _VAGUE_TYPES = {
     "application/x-msdownload",
     "application/msword",
 }
-LENGTH = re.compile(r"[0-9]{1,18}")
+_LENGTH = re.compile(r"[0-9]{1,18}")
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
@@ -41,7 +41,7 @@ def read_body(read: Callable[[int], bytes], headers: Mapping[str, str], max_byte
     known = any_type or label in FORMATS
     if not known and label not in _VAGUE_TYPES:
         raise _not_a_page(label)
-    if LENGTH.fullmatch(length := headers.get("content-length", "")) and int(length) > max_bytes:
+    if _LENGTH.fullmatch(length := headers.get("content-length", "")) and int(length) > max_bytes:
         raise _too_large(max_bytes)
     raw = bytearray()
     while chunk := read(READ_BYTES):

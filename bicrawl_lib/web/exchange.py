@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from copy import copy
 from dataclasses import dataclass, field
@@ -17,7 +18,6 @@ from urllib3.exceptions import NewConnectionError
 
 from bicrawl_lib.web.addresses import time_left
 from bicrawl_lib.web.answers import OWN_HEADERS, STOPPED, Rejected, fold_headers
-from bicrawl_lib.web.bodies import LENGTH
 
 MAX_HEAD_BYTES = 256 * 1024  # Chromium's limit.
 BUFFER_BYTES = 64 * 1024
@@ -110,7 +110,8 @@ class _Reply(http.client.HTTPResponse):
             framing["transfer-encoding"] = "chunked"
         elif length := headers.get("content-length"):
             framing["content-length"] = length
-            self.length = int(length) if self.length is None and LENGTH.fullmatch(length) else self.length
+            with suppress(ValueError):
+                self.length = int(length) if self.length is None and int(length) >= 0 else self.length
         if connection := headers.get("connection"):
             framing["connection"] = connection
         unframed = self.length is None and not self.chunked
