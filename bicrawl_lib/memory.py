@@ -2,9 +2,11 @@
 
 import ctypes
 import gc
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+MUCH_MEGABYTES = 100  # giving back costs a tenth of a second
 
 
 def collect_rarely() -> None:
@@ -17,3 +19,16 @@ def keep_freed() -> None:
     with suppress(AttributeError):  # another C library
         for option, megabytes in ((M_MMAP_THRESHOLD, 32), (M_TRIM_THRESHOLD, 128)):
             ctypes.CDLL(None).mallopt(option, megabytes << 20)
+
+
+@contextmanager
+def giving_back() -> Iterator[None]:
+    """After a job that has taken much, the process doesn't hold on to it while others do theirs."""
+    import psutil
+
+    before = psutil.Process().memory_info().rss
+    yield
+    if psutil.Process().memory_info().rss - before > MUCH_MEGABYTES << 20:
+        gc.collect()
+        with suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)

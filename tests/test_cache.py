@@ -21,3 +21,9 @@ def test_a_value_is_made_once_and_again_if_its_file_is_damaged():
 def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path):
     (tmp_path / "cache").touch()
     assert cached("model", lambda: "made") == "made"
+
+
+def test_a_user_without_a_home_folder_needs_no_cache(monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.setattr("os.path.expanduser", lambda path: path)
+    assert cached("model", lambda: "made") == "made"

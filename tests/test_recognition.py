@@ -4,11 +4,12 @@ import random
 
 import pytest
 from stories import story
+from texts import RECIPE
 
 from bicrawl_lib.mining.lexicon import Lexicon
 from bicrawl_lib.pairing import recognition
-from bicrawl_lib.pairing.prose import Prose
-from bicrawl_lib.pairing.recognition import Likeness
+from bicrawl_lib.pairing.prose import Passage, Prose
+from bicrawl_lib.pairing.recognition import Likeness, Trial
 from bicrawl_lib.text.blocks import Block
 from bicrawl_lib.text.content import Content
 from bicrawl_lib.text.languages import Pair
@@ -57,3 +58,16 @@ def test_a_page_of_a_few_words_pairs_only_if_its_site_names_the_twin():
 def test_a_copy_with_a_translated_heading_is_no_pair():
     pages = ["Galerie de photos", *EN], ["Photo gallery", *EN]
     assert reason(*pages, Likeness(0.9), named=True, pair=Pair("fr", "en")) == "no more than a heading is translated"
+
+
+def test_a_huge_page_whose_languages_agree_only_at_its_start_is_not_aligned_to_its_end(monkeypatch):
+    zh, en = story(5, 3000)
+    en[60:] = [f"{line} ({n})" for n, line in enumerate(RECIPE * 400)]
+    sides = ([Passage(text, "p", 0, language) for text in side] for side, language in ((zh, "zh"), (en, "en")))
+    examine, sizes = recognition.examine, []
+    monkeypatch.setattr(
+        recognition, "examine", lambda trials, words: sizes.extend(len(t.src) for t in trials) or examine(trials, words)
+    )
+    [found] = recognition.judge([Trial("one page", *sides, likeness=Likeness(0.5))], Lexicon.load(Pair("zh", "en")))
+    assert "too little of the text aligns" in found.reason
+    assert len(sizes) == 2 and max(sizes) < 1000

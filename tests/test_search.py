@@ -1,5 +1,7 @@
 """A probe finds the other language behind switches that need a script, at a bounded cost."""
 
+from itertools import pairwise
+
 import pytest
 from conftest import needs
 from server import Reply
@@ -149,3 +151,12 @@ def test_a_site_that_gives_its_front_page_for_any_url_is_blacklisted_after_a_few
 def test_a_seed_that_is_gone_leads_to_its_sites_front_page(home, web):
     hidden_site(web, "a", 0, "<a href='/other/'>中文</a>")
     assert home.run("http://a.test/gone.html").pairs == pairs(*range(4))
+
+
+def test_a_search_that_waits_out_its_delay_leaves_the_thread_to_other_sites(home, web):
+    seeds = [english_site(web, name, range(2)) for name in ("one.test", "two.test")]
+    home.configure("threads = 1", crawlers=1, delay=0.2).run(*seeds, rounds=1)
+    probed = len(web.urls)
+    hosts = [url.split("/")[2] for url in home.run(rounds=1).web.urls[probed:]]
+    assert len(hosts) > 10 and len(set(hosts[:4])) == 2
+    assert sum(one != other for one, other in pairwise(hosts)) > len(hosts) / 2

@@ -1,5 +1,6 @@
 """The crawler of one bucket: it interleaves hosts, fetches on many threads, and commits as it goes."""
 
+import heapq
 import math
 import queue
 import time
@@ -22,6 +23,8 @@ from bicrawl_lib.web.politeness import Origin
 
 # What a crash can cost, and how long a person's word can go unheard.
 TICK_SECONDS = 1.0
+# Errands that wait out a delay, for each thread. A search for a language holds a few pages meanwhile.
+WAITING_PER_THREAD = 4
 
 
 class _Brake:
@@ -52,6 +55,7 @@ class _Loop:
         self._pool = ThreadPoolExecutor(self._threads, "fetch")
         self._done: queue.SimpleQueue[tuple[Host, Errand[bool], Future[Any]]] = queue.SimpleQueue()
         self._under_way = 0
+        self._waiting: list[tuple[float, int, Host, Errand[bool]]] = []  # a heap, by the time at which each goes on
 
     def run(self) -> None:
         try:
@@ -65,13 +69,24 @@ class _Loop:
     def _wait(self) -> float | None:
         self._brake.on |= self._session.contact.outage is not None
         self._brake.check()
-        return None if self._brake.on or self._under_way >= self._threads else self._schedule.wait()
+        full = self._under_way >= self._threads or len(self._waiting) >= WAITING_PER_THREAD * self._threads
+        return None if self._brake.on or full else self._schedule.wait()
+
+    def _resume(self) -> float | None:
+        """Carry on with the errands whose wait is over. Returns the seconds until the next one's is."""
+        while self._waiting and self._under_way < self._threads:
+            if not self._brake.on and (left := self._waiting[0][0] - time.monotonic()) > 0:
+                return left
+            self._advance(*heapq.heappop(self._waiting)[2:], None)
+        return None
 
     def _step(self) -> bool:
         session = self._session
+        self._resume()
         while (wait := self._wait()) == 0:
             host = self._schedule.pop()
             self._advance(host, self._turns.take(host), None)
+        wait = min(filter(None, (wait, self._resume())), default=None)
         idle = not self._under_way and wait is None
         if idle and not session.harvest.discovery.found.sites:
             return False
@@ -97,8 +112,11 @@ class _Loop:
             (self._session.wake if end.value else self._schedule.close)(host)
         else:
             self._brake.check()  # reading the last answer may have taken long
-            self._under_way += 1
-            self._pool.submit(work).add_done_callback(lambda done: self._done.put((host, errand, done)))
+            if callable(work):
+                self._under_way += 1
+                self._pool.submit(work).add_done_callback(lambda done: self._done.put((host, errand, done)))
+            else:
+                heapq.heappush(self._waiting, (time.monotonic() + work, id(errand), host, errand))
 
 
 def crawl(db: Database, settings: Settings, round_: Round, bucket: int) -> None:

@@ -1,7 +1,7 @@
 """Looks for a language where a person would, before a site is turned down for not having it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -133,10 +133,12 @@ class Search:
     def _try(self, page: _Page, hrefs: Iterable[str], language: str, *, named: bool) -> Errand[bool]:
         """Whether one of them leads to the language. A switch that a page `named` may want to know that page."""
         untried = [target for target in self._resolve(page, hrefs) if target.id not in self._tried]
-        for target in untried[: SWITCHES if named else None]:
+        chosen = untried[: SWITCHES if named else None]
+        # Without a Referer a switch may have given an error page, so that alone is asked again.
+        known = self._stored([target for target in chosen if not named or target.name.language])
+        for target in chosen:
             for hop in range(MAX_REDIRECTS):
-                # Without a Referer a switch may have given an error page, so that alone is asked again.
-                stored = (hop or not named or target.name.language) and pages.glimpse(self._session.db, [target.id])
+                stored = target.id in (self._stored([target]) if hop else known)
                 if stored or target.id in self._tried or not self._may_ask:
                     break
                 self._tried.add(target.id)
@@ -155,6 +157,9 @@ class Search:
                     break
                 target = onward[0]
         return False
+
+    def _stored(self, targets: Sequence[Target]) -> set[int]:
+        return {page.id for page in pages.glimpse(self._session.db, [t.id for t in targets])} if targets else set()
 
     def _is_news(self, page: Reading, language: str) -> bool:
         """Many sites give their front page, or a notice with their menu, for any URL."""

@@ -1,7 +1,7 @@
 """What one crawler holds during a round, and the steps that all its errands share.
 
 An errand is a generator that reads as straight code. It runs on the crawler's own thread, and yields each piece of
-work that waits for the network, which a fetching thread then does.
+work that waits for the network, which a fetching thread then does; or the seconds that it has to wait.
 """
 
 import time
@@ -21,11 +21,11 @@ from bicrawl_lib.store import hosts, link_queue
 from bicrawl_lib.store.hosts import StoredOrigin
 from bicrawl_lib.store.links import Link, Priority
 from bicrawl_lib.web.answers import Failure, Kind, Response
-from bicrawl_lib.web.politeness import MAX_WAIT_SECONDS, PAUSED, Origin
+from bicrawl_lib.web.politeness import MAX_WAIT_SECONDS, PAUSED, Origin, server_of
 from bicrawl_lib.web.urls import clean
 
 T = TypeVar("T")
-Errand = Generator[Callable[[], Any], Any, T]
+Errand = Generator[Callable[[], Any] | float, Any, T]
 
 # Links that one site may add in a round, before it has to wait for the next.
 MOST_NEW_LINKS = 200_000
@@ -107,17 +107,20 @@ class Session:
         host.frontier.budget -= requests
         self.harvest.batch.on(host.site.id).probed += requests
 
-    def _send(self, host: Host, work: Callable[[], T]) -> Errand[T]:
+    def _send(self, host: Host, url: str, work: Callable[[], T]) -> Errand[T]:
         """Do the work, and again for a while if it fails on our own side."""
         pauses = iter(RETRY_SECONDS if self.contact.answers else ())
         while True:
+            delay = self.client.ready_at(server_of(url)) - time.time()
+            if 0 < delay <= MAX_WAIT_SECONDS:  # after an earlier request of the same errand
+                yield delay
             reply: T = yield work
             if not (isinstance(reply, Failure) and reply.ours):
                 return reply
             if reply.kind == Kind.STOPPED or self.contact.outage:
                 raise Interrupted
             if pause := next(pauses, None):
-                yield partial(time.sleep, pause)
+                yield pause
             elif self.contact.is_outage(host.site, reply):
                 raise Interrupted
             else:
@@ -130,7 +133,7 @@ class Session:
             yield from self.read_rules(host, url)
         if refusal := self.client.refusal(url.partition("#")[0]):
             return refusal
-        reply = yield from self._send(host, work)
+        reply = yield from self._send(host, url, work)
         if origin.name not in self._origins:
             self._keep(host, origin, new_rules=False)
         self.spend(host, reply.requests if isinstance(reply, Response) else 1)
@@ -149,7 +152,7 @@ class Session:
                 origin.robots_failure = None
             return failure
 
-        origin.robots_failure = yield from self._send(host, read)
+        origin.robots_failure = yield from self._send(host, url, read)
         origin.requested_at = time.time()  # robots.txt may have redirected, to an origin that isn't saved
         self.spend(host, 1)
         host.frontier.budget += host.frontier.budget == 0  # or a budget of one would never reach a page

@@ -61,7 +61,8 @@ def _connection(url: str) -> Database:
 
 def _work(url: str, job: Job[T]) -> T:
     try:
-        return job(_connection(url))
+        with memory.giving_back():
+            return job(_connection(url))
     except (*OUTAGES, UnreachableError) as error:
         raise OutageError(cause_of(error)) from None
 

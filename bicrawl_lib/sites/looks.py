@@ -18,7 +18,7 @@ RETITLED_SHARE = 0.8
 FEWEST_ENTRIES = 3
 ALIKE_SHARE = 0.6
 # An id, a time, an address or a path.
-_CHANGING = re.compile(r"(?<![!-~])[!-~]*[\d/][!-~]*")
+_CHANGING = re.compile(r"(?<![!-~])[!-.:-~]*+[\d/][!-~]*")
 
 
 def masked(text: str) -> str:

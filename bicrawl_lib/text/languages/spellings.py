@@ -109,6 +109,7 @@ def english_names_anywhere() -> dict[str, str]:
     return {_in_urls(name.lower()): code for code, name in cldr.english_names().items() if code in own_names()}
 
 
+@cache
 def spellings_of(language: str) -> list[str]:
     """All its spellings, the likeliest in a URL first."""
     anywhere, where_wanted = _customs(language)
