@@ -62,7 +62,7 @@ def test_a_copy_with_a_translated_heading_is_no_pair():
 
 def test_a_huge_page_whose_languages_agree_only_at_its_start_is_not_aligned_to_its_end(monkeypatch):
     zh, en = story(5, 3000)
-    en[60:] = [f"{line} ({n})" for n, line in enumerate(RECIPE * 400)]
+    en[60:] = [f"Step {n}: {line}" for n, line in enumerate(RECIPE * 400)]
     sides = ([Passage(text, "p", 0, language) for text in side] for side, language in ((zh, "zh"), (en, "en")))
     examine, sizes = recognition.examine, []
     monkeypatch.setattr(

@@ -3,9 +3,10 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
@@ -33,7 +34,7 @@ Source = tasks.BucketStage[list[str] | None]
 
 
 class _Pools(NamedTuple):
-    gather: workers.Submit  # a process for each bucket, as crawlers mostly wait
+    gather: Sequence[workers.Submit]  # a process for each bucket, as crawlers mostly wait; it knows its sites' URLs
     digest: workers.Submit  # no more than there are cores, as each has its own caches to fill
     digesters: int
 
@@ -101,12 +102,9 @@ class Run:
         cores = min(crawlers, os.cpu_count() or 1)
         for outages in count():
             try:
-                with (
-                    workers.forked(url, crawlers) as gather,
-                    workers.forked(url, cores) as digest,
-                    _reconnect(url) as db,
-                ):
-                    self._rounds(db, _Pools(gather, digest, cores), watcher)
+                with ExitStack() as stack:
+                    digest, *gather = (stack.enter_context(workers.forked(url, n)) for n in (cores, *[1] * crawlers))
+                    self._rounds(stack.enter_context(_reconnect(url)), _Pools(gather, digest, cores), watcher)
                 return
             except (*OUTAGES, workers.OutageError) as error:
                 if outages == MOST_OUTAGES:
@@ -119,7 +117,7 @@ class Run:
     def complete_here(self, db: Database) -> None:
         """In this process, one bucket after another."""
         here = partial(workers.at_once, db)
-        self._rounds(db, _Pools(here, here, 1), lambda *_: None)
+        self._rounds(db, _Pools([here], here, 1), lambda *_: None)
 
     def _rounds(self, db: Database, pools: _Pools, watcher: Watcher) -> None:
         with db.lock(RUN_LOCK, busy=BUSY):
@@ -130,7 +128,8 @@ class Run:
         self, db: Database, pools: _Pools, watcher: Watcher, round_id: int, buckets: list[int], crawlers: int
     ) -> None:
         """Gather each bucket's pages, and digest its parts as soon as it has them."""
-        gathering = {pools.gather(partial(_gather, self.settings, self._source, round_id, b)): b for b in buckets}
+        gather = partial(_gather, self.settings, self._source, round_id)
+        gathering = {pools.gather[b % len(pools.gather)](partial(gather, b)): b for b in buckets}
         digesting, waiting, parts = dict[Future[Any], _Step](), list[_Step](), PARTS * crawlers
         while gathering or digesting:
             for future in wait([*gathering, *digesting], WATCH_SECONDS, FIRST_COMPLETED).done:
