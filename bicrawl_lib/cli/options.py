@@ -1,11 +1,14 @@
 """What several commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from bicrawl_lib.errors import BicrawlError
 
 if TYPE_CHECKING:
     from bicrawl_lib.settings import Settings
@@ -44,4 +47,9 @@ MaxDistance = Annotated[
 
 def warming_up(settings: "Settings") -> Callable[[], None]:
     """A second's worth of imports and models, to load while the database starts."""
-    return lambda: import_module("bicrawl_lib.rounds.run").workers.warm_up(settings)
+
+    def warm_up() -> None:
+        with suppress(BicrawlError):  # only the open home knows its pairs, and so whether a word list fits them
+            import_module("bicrawl_lib.rounds.run").workers.warm_up(settings)
+
+    return warm_up

@@ -59,10 +59,8 @@ def run(
     for problem in listed.problems:
         print(f"Skipped in {seeds}: {problem}", file=sys.stderr)
     typed, discovered = (given, listed.urls) if listed.discovered else (given + listed.urls, [])
-    with open_home(settings, create=bool(typed or discovered) or rounds == 0, meanwhile=warming_up(settings)) as (
-        db,
-        settings,
-    ):
+    create = bool(typed or discovered) or rounds == 0
+    with open_home(settings, create=create, meanwhile=warming_up(settings)) as (db, settings):
         from bicrawl_lib.cli.progress import follow
         from bicrawl_lib.links.seeds import add
         from bicrawl_lib.rounds.run import Run
