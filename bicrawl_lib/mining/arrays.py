@@ -65,7 +65,7 @@ def maxima(keys: Ints, values: Floats, size: int) -> Floats:
 def find(ordered: Ints, keys: Ints) -> tuple[Ints, Ints]:
     """Which of the keys are in a sorted array, and where."""
     places = np.searchsorted(ordered, keys)
-    found = np.flatnonzero(np.append(ordered, -1)[places] == keys)
+    found = np.flatnonzero(np.concatenate([ordered, [-1]])[places] == keys)
     return found, places[found]
 
 
