@@ -215,7 +215,10 @@ def test_an_edit_of_the_settings_applies_at_once_and_its_schedule_starts_a_round
     file.write_text('schedule = "nightly"')
     up.command.says("The settings stay as they were. Bad setting schedule")
     assert "is not a cron schedule" in up.api.get("/bicrawl/").text
-    now = datetime.now(ZoneInfo("Asia/Phnom_Penh"))
+    now = datetime.now(ZoneInfo("Asia/Phnom_Penh")).replace(second=0, microsecond=0)
+    # The UI's form dates its run to the second, and Airflow schedules none for a date that has one.
+    if now in {datetime.fromisoformat(run["logical_date"]) for run in up.api.runs() if run["logical_date"]}:
+        now -= timedelta(minutes=1)
     file.write_text(
         f'crawlers = 2\nschedule = "{now.minute} {now.hour} * * *"\ntimezone = "Asia/Phnom_Penh"\nwindow = "2h"\n'
         "[sites.'city-news.test']\nskip = 'show'"
@@ -227,7 +230,7 @@ def test_an_edit_of_the_settings_applies_at_once_and_its_schedule_starts_a_round
     assert "is not a cron schedule" not in up.api.get("/bicrawl/").text
     assert runs[0]["run_type"] == "scheduled" and set(states(runs)) == {"success"}
     assert exported("--home", up.home) == {pair for pair in up.of_one_round if "city-news" not in pair[2]}
-    assert db.value("SELECT min(stop_at) FROM rounds") == now.replace(second=0, microsecond=0) + timedelta(hours=2)
+    assert db.value("SELECT min(stop_at) FROM rounds") == now + timedelta(hours=2)
 
 
 def test_a_failed_bucket_fails_the_run_and_keeps_the_others_results(up, db):
