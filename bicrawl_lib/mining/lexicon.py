@@ -127,13 +127,8 @@ class Lexicon:
 
     def links(self, heads: Sequence[str], tails: Sequence[str]) -> Linked:
         """What it has on two lists of distinct words."""
-        rows = self._shipped.rows(heads)
-        listed = (
-            self._linked_through_pivot(rows, heads, tails)
-            if self._tails
-            else _linked(rows, self._shipped, heads, tails)
-        )
-        added = _linked(self._added.rows(heads), self._added, heads, tails)
+        listed = self._linked_through_pivot(heads, tails) if self._tails else _linked(self._shipped, heads, tails)
+        added = _linked(self._added, heads, tails)
         both: list[Any] = [*map(np.append, listed[:3], added[:3]), *map(np.maximum, listed[3:], added[3:])]
         return Linked(*both)
 
@@ -145,10 +140,8 @@ class Lexicon:
         names = np.flatnonzero((itself >= 0) & (numbers_of(tails, self._tails.table.heads) < 0))
         return np.append(place, names), np.append(pivot, itself[names]), np.append(strength, np.ones(len(names)))
 
-    def _linked_through_pivot(
-        self, rows: tuple[Ints, Ints, Floats], heads: Sequence[str], tails: Sequence[str]
-    ) -> Linked:
-        (a, pivot, strength), (b, tail_pivot, tail_strength) = rows, self._pivots(tails)
+    def _linked_through_pivot(self, heads: Sequence[str], tails: Sequence[str]) -> Linked:
+        (a, pivot, strength), (b, tail_pivot, tail_strength) = self._shipped.rows(heads), self._pivots(tails)
         counts = np.bincount(tail_pivot, minlength=len(self._shipped.table.tails))
         left, right = spread(offsets(counts)[pivot], counts[pivot])
         right = stable_order(tail_pivot)[right]
@@ -164,9 +157,9 @@ def _through_pivot(one: Floats, other: Floats) -> Floats:
     return (one * other) ** 0.75
 
 
-def _linked(rows: tuple[Ints, Ints, Floats], glossary: Glossary, heads: Sequence[str], tails: Sequence[str]) -> Linked:
-    """The rows that lead to one of these words, each with that word's place in place of its number."""
-    (a, tail, strength), table = rows, glossary.table
+def _linked(glossary: Glossary, heads: Sequence[str], tails: Sequence[str]) -> Linked:
+    """What one glossary has on them."""
+    (a, tail, strength), table = glossary.rows(heads), glossary.table
     places, numbers = np.full(len(table.tails) + 1, -1), numbers_of(tails, table.tail_numbers)
     places[numbers] = np.arange(len(tails))
     b = places[tail]
