@@ -80,6 +80,8 @@ def test_the_python_runs(code, folder, monkeypatch):
     monkeypatch.chdir(folder[0])
     names = {"url": folder[1]}
     exec(code, names)
+    if "engine" in names:  # or its connection is collected, with a warning, in the midst of another test
+        names["engine"].dispose()
     assert len(names) > 2
 
 
