@@ -11,12 +11,12 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
+from bicrawl_lib.alignment.aligner import align_and_learn, align_many
+from bicrawl_lib.alignment.lexicon.shipped import PIVOT
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.batches import batches
-from bicrawl_lib.mining.aligner import align_and_learn, align_many
-from bicrawl_lib.mining.documents import MIN_SCORE
-from bicrawl_lib.mining.lexicon import Lexicon
-from bicrawl_lib.mining.shipped import PIVOT
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.standalone.align import MIN_SCORE
 from training import lessons, parallel, scoring, sources
 from training.flaws import Copywriter, Spoiler
 from training.scoring import Answer

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.serving import BICRAWL, Log, conclude, measure, serving
-from bicrawl_lib.sample.web import page, stories
+from bicrawl_lib.demo.web import page, stories
 
 SCRAPY = ["uv", "run", "--quiet", "--no-project", "--isolated", "--with", "scrapy==2.20.0", "python"]
 LATENCY = 0.1

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.serving import BICRAWL, conclude, serving
-from bicrawl_lib.sample.web import page, stories
+from bicrawl_lib.demo.web import page, stories
 
 REPEATS = 5
 ARTICLES = 10_000

@@ -20,7 +20,7 @@ from typing import Any
 
 import requests
 
-from bicrawl_lib.deployment import DAG_ID
+from bicrawl_lib.airflow import DAG_ID
 
 BICRAWL = [sys.executable, "-m", "bicrawl_lib"]
 LONGEST_SECONDS = 1800

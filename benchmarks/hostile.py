@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 
 from benchmarks.serving import BICRAWL, conclude, measure, serving
-from bicrawl_lib.sample import web
+from bicrawl_lib.demo import web
 
 PARAGRAPHS = 40_000
 LINKS = 5000

@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from bicrawl_lib.text.damage import defect
-from bicrawl_lib.text.identify import Identifier, identifier
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.sentences import split_sentences
+from bicrawl_lib.lang.damage import defect
+from bicrawl_lib.lang.identify import Identifier, identifier
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.sentences import split_sentences
 from training import sources
 
 PAGE_SENTENCES = 15

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from benchmarks.serving import conclude, serving
 from bicrawl_lib.corpus.mine import mine
-from bicrawl_lib.crawler.crawl import crawl
+from bicrawl_lib.crawl.crawler import crawl
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.home import open_home
 from bicrawl_lib.pairing.detect import detect
 from bicrawl_lib.rounds import tasks
 from bicrawl_lib.rounds.workers import warm_up
-from bicrawl_lib.sample.web import page
 from bicrawl_lib.settings import Settings, load
 from bicrawl_lib.store.database import Database
 from training import sources

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.serving import BICRAWL, conclude, serving
-from bicrawl_lib.sample.web import page
+from bicrawl_lib.demo.web import page
 from training import sources
 
 FRONT = "http://ministry.test/"

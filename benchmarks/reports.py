@@ -11,9 +11,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from benchmarks.corpora import corpus, timed
-from bicrawl_lib import mining
-from bicrawl_lib.reports import review, search_index
-from bicrawl_lib.reports.search import Found, search
+from bicrawl_lib import alignment
+from bicrawl_lib.corpus import review, search_index
+from bicrawl_lib.corpus.search import Found, search
 from bicrawl_lib.store import sites, views
 from bicrawl_lib.store.database import Database
 
@@ -27,7 +27,7 @@ QUERIES = ("", "e", "the", "hospital", "zimmerman", "volcanoes", "that is not th
 
 
 def _phrases(language: str, joiner: str) -> list[str]:
-    shares = json.loads((Path(mining.__file__).parent / f"data/{language}.per-million.json").read_bytes())
+    shares = json.loads((Path(alignment.__file__).parent / f"data/{language}.per-million.json").read_bytes())
     words, weights, chance = list(shares), list(accumulate(shares.values())), random.Random(language)
     return [joiner.join(chance.choices(words, cum_weights=weights, k=PHRASE_WORDS)) for _ in range(PHRASES)]
 

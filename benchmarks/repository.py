@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.serving import conclude
-from bicrawl_lib.crawler import budgets
+from bicrawl_lib.crawl import budgets
 from bicrawl_lib.home import open_home
 from bicrawl_lib.rounds import tasks
 from bicrawl_lib.settings import Settings, load

@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bicrawl_lib.deployment.dag import make_dag
-    from bicrawl_lib.mining.documents import align
+    from bicrawl_lib.airflow.dag import make_dag
+    from bicrawl_lib.standalone.align import align
 
 __all__ = ["align", "make_dag"]
 # Every command imports this package, and most have no use for NumPy or Airflow.
-_MODULES = {"align": "mining.documents", "make_dag": "deployment.dag"}
+_MODULES = {"align": "standalone.align", "make_dag": "airflow.dag"}
 
 
 def __getattr__(name: str) -> object:

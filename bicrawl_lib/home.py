@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import DEFAULT_PAIR, FILE_NAME, Settings
 from bicrawl_lib.store import embedded
-from bicrawl_lib.text.languages import Pair
 
 if TYPE_CHECKING:
     from bicrawl_lib.store.database import Database
@@ -47,7 +47,7 @@ def with_pairs(db: "Database", settings: Settings) -> Settings:
     from bicrawl_lib.store import language_pairs
 
     if not language_pairs.names(db):
-        from bicrawl_lib.mining.service import statement
+        from bicrawl_lib.alignment.lexicon.support_levels import statement
 
         language_pairs.add(db, settings.pair or [DEFAULT_PAIR])
         print(*map(statement, settings.pairs), sep="\n", file=sys.stderr)

@@ -17,10 +17,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.lang.languages import Pair
 
 if TYPE_CHECKING:
-    from bicrawl_lib.text.wanted import Wanted
+    from bicrawl_lib.lang.wanted import Wanted
 
 FILE_NAME = "bicrawl.toml"
 DEFAULT_PAIR = "zh-en"
@@ -70,7 +70,7 @@ def _replacement(rule: tuple[str, str]) -> tuple[str, str]:
 
 
 def _selector(text: str) -> str:
-    from bicrawl_lib.text.selectors import compiled
+    from bicrawl_lib.extract.html.selectors import compiled
 
     compiled(text)
     return text
@@ -261,7 +261,7 @@ class Settings(BaseSettings):
 
     @property
     def wanted(self) -> "Wanted":
-        from bicrawl_lib.text.wanted import wanted_by
+        from bicrawl_lib.lang.wanted import wanted_by
 
         return wanted_by(*self.pairs)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from airflow.sdk import DAG, Param, task
 
-from bicrawl_lib.deployment.corpus import Corpus
+from bicrawl_lib.airflow.corpus import Corpus
 
 SITES = Param(
     None, type=["integer", "null"], minimum=1, title="Sites",
@@ -23,7 +23,7 @@ SITES = Param(
 @task(retries=3, retry_delay=timedelta(hours=1))
 def discover(**context: Any) -> int:
     """Rank the index's sites, and add the best new ones as seeds."""
-    from bicrawl_lib.deployment import tasks
+    from bicrawl_lib.airflow import tasks
     from bicrawl_lib.discover.seeding import add_discovered
 
     return add_discovered(lambda: tasks.home(Corpus()), context["params"]["sites"], tasks.log.info)

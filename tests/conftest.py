@@ -12,10 +12,10 @@ import pytest
 from server import Web
 
 from bicrawl_lib import settings as setup
+from bicrawl_lib.demo import web as sample
 from bicrawl_lib.home import open_home
 from bicrawl_lib.rounds import tasks
 from bicrawl_lib.rounds.run import Run
-from bicrawl_lib.sample import web as sample
 from bicrawl_lib.store import embedded, language_pairs
 
 BICRAWL = [sys.executable, "-m", "bicrawl_lib"]

@@ -13,7 +13,7 @@ import psutil
 import requests
 from conftest import BICRAWL, bicrawl
 
-from bicrawl_lib.deployment import DAG_ID
+from bicrawl_lib.airflow import DAG_ID
 
 # Generous, since other tests may have both cores.
 PATIENCE = 150

@@ -7,10 +7,10 @@ from typer.testing import CliRunner
 
 from bicrawl_lib.cli.main import app
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.fetch.domains import site_hash, site_of
+from bicrawl_lib.fetch.urls import identity
 from bicrawl_lib.store import verdicts
 from bicrawl_lib.store.database import pack
-from bicrawl_lib.web.sites import site_hash, site_of
-from bicrawl_lib.web.urls import identity
 
 
 def notice(n, score=0.9):

@@ -9,7 +9,7 @@ from pathlib import Path
 from conftest import bicrawl
 from server import Web
 
-from bicrawl_lib.sample import web as sample
+from bicrawl_lib.demo import web as sample
 
 HOMES = Path(__file__).with_name("homes")
 REVIEW = """INSERT INTO reviews (sentence_id, pair, correct, reviewer)

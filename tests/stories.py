@@ -3,7 +3,7 @@
 import random
 import re
 
-from bicrawl_lib.sample.web import Story, page
+from bicrawl_lib.demo.web import Story, page
 
 _WORDS = (
     """苹果 apples 桌子 tables 窗户 windows 电脑 computers 雨伞 umbrellas 帽子 hats 钢琴 pianos 地图 maps 杯子 cups

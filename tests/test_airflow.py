@@ -24,11 +24,11 @@ from planted import notice, plant
 from server import Web
 from stories import story
 
-from bicrawl_lib.deployment import DAG_ID
+from bicrawl_lib.airflow import DAG_ID
+from bicrawl_lib.demo import web as sample
 from bicrawl_lib.home import open_home
 from bicrawl_lib.rounds.run import Run
 from bicrawl_lib.rounds.tasks import add_seeds
-from bicrawl_lib.sample import web as sample
 from bicrawl_lib.settings import load
 
 SETTINGS = 'crawlers = 2\nschedule = "off"\ndelta = "deltas"\n'

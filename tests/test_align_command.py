@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from bicrawl_lib import align
 from bicrawl_lib.cli.main import app
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.text import files
+from bicrawl_lib.extract import files
 
 ZH, EN = STORY["zh"], STORY["en"]
 PAIRS = list(zip(ZH, EN, strict=True))

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from stories import story
 from texts import RECIPE, STORY
 
-from bicrawl_lib.mining.aligner import align, align_and_learn, align_many, prepare
-from bicrawl_lib.mining.alignment import pieces
-from bicrawl_lib.mining.alignment.excerpts import excerpt
-from bicrawl_lib.mining.alignment.search import make_batch, make_sides
-from bicrawl_lib.mining.lexicon import Lexicon
-from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.alignment.aligner import align, align_and_learn, align_many, prepare
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.alignment.model import pieces
+from bicrawl_lib.alignment.model.excerpts import excerpt
+from bicrawl_lib.alignment.model.two_passes import make_batch, make_sides
+from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.lang.languages import Pair
 from training import scoring, sources
 
 ZH, EN = STORY["zh"], STORY["en"]

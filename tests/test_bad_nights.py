@@ -10,11 +10,11 @@ import pytest
 from server import Reply
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 
-from bicrawl_lib.crawler import session
-from bicrawl_lib.links import seeds
-from bicrawl_lib.sample.web import page
-from bicrawl_lib.sites import decisions
-from bicrawl_lib.sites.scope import Scope
+from bicrawl_lib.crawl import session
+from bicrawl_lib.crawl.seeds import adding
+from bicrawl_lib.crawl.sites import decisions
+from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.store import doubts, rounds, schema, sites
 from bicrawl_lib.store.database import Database
 
@@ -184,7 +184,7 @@ def test_each_seed_gets_an_answer_and_one_given_again_a_new_probe(home, web):
     home.run(english_site(web, "late.test"), bilingual_site(web, numbers=[9]))
     decisions.ban(home.db, home.settings, "no.test", "asked")
     given = [bilingual_site(web, "late.test"), FRONT, "http://no.test/", "http://new.test/", "http://www.new.test/"]
-    answers = seeds.offer(home.db, Scope.of(home.db, home.settings), given)
+    answers = adding.offer(home.db, Scope.of(home.db, home.settings), given)
     assert [answer.outcome for answer in answers] == ["probed again", "duplicate", "blacklisted", "added", "duplicate"]
     assert home.run().verdicts["late.test"] == "bilingual"
 

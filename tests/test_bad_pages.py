@@ -8,12 +8,12 @@ from planted import command
 from server import Reply
 from stories import add_site, bilingual_site, mirrored, pairs, story
 
-from bicrawl_lib.ingest import parsing
-from bicrawl_lib.ingest.reading import read
-from bicrawl_lib.sample.web import page
+from bicrawl_lib.crawl.ingest import parsing
+from bicrawl_lib.crawl.ingest.reading import read
+from bicrawl_lib.demo.web import page
+from bicrawl_lib.extract import confined
+from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.settings import Settings, Template
-from bicrawl_lib.text import confined
-from bicrawl_lib.web.answers import Response
 
 ORIGIN = "http://two.test"
 FRONT = ORIGIN + "/"

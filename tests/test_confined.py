@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from bicrawl_lib.text.confined import CRASHED, TOO_MUCH_MEMORY, TOO_SLOW, OverLimit, confined
-from bicrawl_lib.web import rules
-from bicrawl_lib.web.rules import Rule, SlowRule
+from bicrawl_lib.extract.confined import CRASHED, TOO_MUCH_MEMORY, TOO_SLOW, OverLimit, confined
+from bicrawl_lib.fetch import url_patterns
+from bicrawl_lib.fetch.url_patterns import Rule, SlowRule
 
 ENDLESS = re.match, "(a|aa)+$", "a" * 200 + "b"
 
@@ -48,7 +48,7 @@ def test_a_forked_daemon_with_threads_has_children_of_its_own():
 
 def test_a_busy_child_ends_by_itself_when_its_caller_is_killed():
     job = "import os; os.kill(os.getppid(), 9)\\nwhile True: pass"
-    code = f"""import os; from bicrawl_lib.text.confined import confined
+    code = f"""import os; from bicrawl_lib.extract.confined import confined
 print(confined(os.getpid), flush=True); confined(exec, "{job}", seconds=0.1)"""
     caller = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE)
     assert caller.returncode == -9
@@ -62,7 +62,7 @@ print(confined(os.getpid), flush=True); confined(exec, "{job}", seconds=0.1)"""
 
 
 def test_a_rule_that_backtracks_gives_up_and_still_serves_other_urls(monkeypatch):
-    monkeypatch.setattr(rules, "SLOW_MATCHES", 1)
+    monkeypatch.setattr(url_patterns, "SLOW_MATCHES", 1)
     rule = Rule("/(a|aa)+$")
     for _ in range(3):
         with pytest.raises(SlowRule):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from protego import Protego
 
-from bicrawl_lib.ingest.warc import Archive
-from bicrawl_lib.web.robots import Robots
-from bicrawl_lib.web.sites import site_of
-from bicrawl_lib.web.urls import clean
+from bicrawl_lib.crawl.archives.warc import Archive
+from bicrawl_lib.fetch.domains import site_of
+from bicrawl_lib.fetch.robots import Robots
+from bicrawl_lib.fetch.urls import clean
 
 FILES = Path(__file__).parents[2] / "shared" / "conformance"
 pytestmark = pytest.mark.skipif(not FILES.exists() and not os.environ.get("CI"), reason="needs ../shared")

@@ -8,7 +8,7 @@ import pytest
 from server import Reply, Web
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 
-from bicrawl_lib.sample.web import page
+from bicrawl_lib.demo.web import page
 
 FRONT = "http://two.test/"
 TDMREP = ".well-known/tdmrep.json"

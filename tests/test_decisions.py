@@ -3,9 +3,9 @@
 from planted import attempt, command, exported
 from stories import bilingual_site, english_site, pairs, story
 
+from bicrawl_lib.crawl.sites import decisions
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.pairing.site_pages import SitePages
-from bicrawl_lib.sample.web import page
-from bicrawl_lib.sites import decisions
 from bicrawl_lib.store import erasure
 from bicrawl_lib.store.database import Database
 

@@ -8,9 +8,9 @@ import pytest
 from conftest import bicrawl
 from deployed import free_port
 
-from bicrawl_lib.deployment import home_copy, local, up
-from bicrawl_lib.deployment.chart import HEIGHT, MOST_LABELS, MOST_STEPS, Step, chart
-from bicrawl_lib.deployment.config import Config
+from bicrawl_lib.airflow import home_copy, local, up
+from bicrawl_lib.airflow.chart import HEIGHT, MOST_LABELS, MOST_STEPS, Step, chart
+from bicrawl_lib.airflow.config import Config
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.settings import load
 
@@ -96,7 +96,7 @@ def test_airflow_cfg_outranks_the_tuning_but_not_what_ties_airflow_to_the_home(t
 LOGINS = """
 import os
 from airflow.api_fastapi.auth.managers.simple.user import SimpleAuthManagerUser as User
-from bicrawl_lib.deployment.logins import EndingLogins
+from bicrawl_lib.airflow.logins import EndingLogins
 
 logins = EndingLogins()
 tokens = [logins.serialize_user(User(username=name, role="admin")) for name in ("kept", "demoted", "removed")]

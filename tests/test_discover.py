@@ -19,14 +19,14 @@ from conftest import bicrawl
 from server import Reply
 from stand_in import CRAWL, StandIn, parquet
 
-from bicrawl_lib.discover import remote, samples, search
+from bicrawl_lib.crawl.sites import decisions
+from bicrawl_lib.demo import web as sample
+from bicrawl_lib.discover import find_sites, remote, samples
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.discover.seeding import add_best, add_discovered
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.paths import DAGS
-from bicrawl_lib.sample import web as sample
 from bicrawl_lib.settings import load
-from bicrawl_lib.sites import decisions
 
 MANY = "ara ben bul ces dan deu ell fas fin fra heb hin hun ita jpn kor nld pol por ron rus spa swe tur ukr vie"
 
@@ -66,7 +66,7 @@ RANKED = ["ministry.gov.kh", "school.blogspot.com", "paper.test", "menus.test", 
 
 @pytest.fixture(autouse=True)
 def _own_cache_and_little_patience(tmp_path, monkeypatch):
-    monkeypatch.setattr(search, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(find_sites, "cache_folder", lambda: tmp_path / "cache")
     monkeypatch.setattr(remote, "FIRST_WAIT_SECONDS", 0.001)
     for name in ("PATIENCE_SECONDS", "FIRST_PATIENCE_SECONDS", "CONNECT_PATIENCE_SECONDS"):
         monkeypatch.setattr(remote, name, 0.5)
@@ -81,7 +81,7 @@ def service(web):
 def find(tmp_path, service):
     def find(*index, pair=("km-en",), watcher=lambda _: None, **options):
         settings = load(tmp_path, pair=pair, discover_index=list(map(str, index)), common_crawl=service.url)
-        return search.find_sites(settings, Progress(watcher), **options)
+        return find_sites.find_sites(settings, Progress(watcher), **options)
 
     return find
 

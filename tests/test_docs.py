@@ -12,8 +12,8 @@ from conftest import BICRAWL, bicrawl
 from stories import add_site, mirrored, story
 
 from bicrawl_lib.cli.main import app
+from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.settings import load
-from bicrawl_lib.sites.scope import Scope
 from bicrawl_lib.store import embedded
 
 ROOT = Path(__file__).parents[1]

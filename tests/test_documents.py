@@ -10,11 +10,11 @@ import stories
 from planted import command, exported, notice, plant, rows, texts
 from translate.storage.tbx import tbxfile
 
-from bicrawl_lib.mining.cleaning import pair_id
-from bicrawl_lib.mining.lexicon import Lexicon
-from bicrawl_lib.mining.terminology import find_terms
-from bicrawl_lib.sample.web import page
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.alignment.lexicon.terminology import find_terms
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.cleaning.filters import pair_id
+from bicrawl_lib.demo.web import page
+from bicrawl_lib.lang.languages import Pair
 
 CALL = ("请致电010-65881234预订图书馆的座位。", "Call 010-65881234 to reserve a seat in the library.")
 PAGE = [

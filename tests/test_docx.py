@@ -4,9 +4,9 @@ import zipfile
 import pytest
 
 from bicrawl_lib.errors import Unreadable
-from bicrawl_lib.text import docx
-from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.docx import read_docx
+from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.extract.office import docx
+from bicrawl_lib.extract.office.docx import read_docx
 
 NAMESPACES = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:mc="urn:compatibility"'
 STYLES = f'<w:styles {NAMESPACES}><w:style w:styleId="2"><w:name w:val="heading 2"/></w:style></w:styles>'

@@ -14,8 +14,8 @@ from planted import exported, notice, notices, plant, texts
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.exclusion import Exclusion
-from bicrawl_lib.text import corpora
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.extract import corpus_files
+from bicrawl_lib.lang.languages import Pair
 
 ZH = "第１號通告說，圖書館今天開放。"
 EN = ['Dr. Lee said: "The café of the U.S. embassy, R&D too, opens at 8.30 today."', "All readers are welcome.", "Yes."]
@@ -77,7 +77,7 @@ def shares(path, pairs, pair="zh-en"):
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_sentence_is_found_in_any_form_and_across_chunks(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(corpora, "CHUNK", 16)
+    monkeypatch.setattr(corpus_files, "CHUNK", 16)
     (tmp_path / name).write_bytes(FILES[name])
     assert shares(tmp_path / name, HELD + FREE) == [True] * len(HELD) + [False] * len(FREE)
 

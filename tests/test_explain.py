@@ -4,7 +4,7 @@ import re
 
 from planted import command, refusal
 
-from bicrawl_lib.sample import web as sample
+from bicrawl_lib.demo import web as sample
 
 
 def story(home, what):

@@ -9,8 +9,8 @@ import pytest
 import yaml
 from planted import command, exported, flag_as_machine_translated, notice, notices, plant, refusal, rows, texts
 
-from bicrawl_lib.export.masking import mask
-from bicrawl_lib.reports import review
+from bicrawl_lib.cleaning.masking import mask
+from bicrawl_lib.corpus import review
 from bicrawl_lib.store import decisions, sites
 
 SIMPLIFIED = ("图书馆今天开门。", "The library opens today.")

@@ -17,9 +17,9 @@ import zstandard
 from server import Reply, Web
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.web import connections
-from bicrawl_lib.web.answers import Failure, Kind, Response
-from bicrawl_lib.web.fetch import Fetcher
+from bicrawl_lib.fetch import connections
+from bicrawl_lib.fetch.request import Fetcher
+from bicrawl_lib.fetch.responses import Failure, Kind, Response
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 PAGE = b"<html><p>" + b"A line of an ordinary page. " * 200

@@ -6,8 +6,8 @@ import random
 import pytest
 from planted import command, exported, flag_as_machine_translated, notice, notices, plant, rows, texts
 
-from bicrawl_lib.mining.patterns import pattern_of
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.cleaning.filler import pattern_of
+from bicrawl_lib.lang.languages import Pair
 
 
 @pytest.mark.parametrize(

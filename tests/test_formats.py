@@ -15,7 +15,7 @@ from planted import command, exported, notice, plant, refusal
 from translate.storage.tmx import tmxfile
 from warcio.archiveiterator import ArchiveIterator
 
-from bicrawl_lib.sample import web as sample
+from bicrawl_lib.demo import web as sample
 
 AWKWARD = [
     ("图书馆\t今天\u2028开放\x85了。", "The library\nis open\r today\x0b at\x1b[31m last.", 0.9),

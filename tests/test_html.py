@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from w3lib.encoding import resolve_encoding
 
-from bicrawl_lib.mining import cleaning
-from bicrawl_lib.text import declarations
-from bicrawl_lib.text.html import decode_html, parse_utf8
-from bicrawl_lib.text.identify import identifier
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.wanted import wanted_by
+from bicrawl_lib.cleaning import filters
+from bicrawl_lib.extract import metadata
+from bicrawl_lib.extract.html.parser import decode_html, parse_utf8
+from bicrawl_lib.lang.identify import identifier
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.wanted import wanted_by
 
 ZH_EN, KM_EN = Pair("zh", "en"), Pair("km", "en")
 CHINESE = "朱镕基总理今天上午参观了博物馆，并且会见了年轻的工作人员。"
@@ -129,21 +129,21 @@ def test_the_text_decides_the_language(text, pair, wanted):
     "text", ["2026-03-07T10:00", "发布时间：2026年3月7日", "March 7, 2026", "7 Mar 2026", "០៧-០៣-២០២៦", "៧ មីនា ២០២៦"]
 )
 def test_dates_are_read_in_both_languages(text):
-    assert declarations.date_in(text, wanted_by(KM_EN)) == date(2026, 3, 7)
+    assert metadata.date_in(text, wanted_by(KM_EN)) == date(2026, 3, 7)
 
 
 @pytest.mark.parametrize(("text", "language"), [("7 มีนาคม 2569", "th"), ("မတ်လ ၇၊ ၂၀၂၆", "my"), ("٧ مارس ٢٠٢٦", "ar")])
 def test_dates_are_read_in_other_digits_and_eras(text, language):
-    assert declarations.date_in(text, wanted_by(Pair(language, "en"))) == date(2026, 3, 7)
+    assert metadata.date_in(text, wanted_by(Pair(language, "en"))) == date(2026, 3, 7)
 
 
 def test_a_date_that_can_be_read_two_ways_is_not_guessed():
-    assert declarations.date_in("03/07/2026", wanted_by(ZH_EN)) is None
+    assert metadata.date_in("03/07/2026", wanted_by(ZH_EN)) is None
 
 
 def test_a_linked_licence_is_named():
     url = "https://creativecommons.org/licenses/by-sa/4.0/deed.zh"
-    assert declarations.licence(parse_html(b"<p>Hello"), [url]) == "CC-BY-SA-4.0"
+    assert metadata.licence(parse_html(b"<p>Hello"), [url]) == "CC-BY-SA-4.0"
 
 
 @pytest.mark.parametrize(
@@ -163,15 +163,13 @@ def test_a_linked_licence_is_named():
     ],
 )
 def test_each_drop_has_its_reason(src, tgt, pair, fault):
-    assert cleaning.fault(src, tgt, (pair.src, pair.tgt), identifier(pair)) == fault
+    assert filters.fault(src, tgt, (pair.src, pair.tgt), identifier(pair)) == fault
 
 
 def test_pairs_differ_by_a_number_but_not_by_case_spacing_or_punctuation():
-    first = cleaning.pair_id("他有3本书。", "He has 3 books.")
+    first = filters.pair_id("他有3本书。", "He has 3 books.")
     assert (
-        first
-        == cleaning.pair_id("他有 ３ 本書", "he has 3 books")
-        != cleaning.pair_id("他有4本书。", "He has 4 books.")
+        first == filters.pair_id("他有 ３ 本書", "he has 3 books") != filters.pair_id("他有4本书。", "He has 4 books.")
     )
 
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bicrawl_lib.pairing.inpage import halves
-from bicrawl_lib.pairing.prose import Passage
-from bicrawl_lib.text.damage import defect, mend
-from bicrawl_lib.text.identify import identifier_for
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.wanted import wanted_by
+from bicrawl_lib.lang.damage import defect, mend
+from bicrawl_lib.lang.identify import identifier_for
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.wanted import wanted_by
+from bicrawl_lib.pairing.main_text import Passage
+from bicrawl_lib.pairing.mixed_pages import halves
 
 # One notice, in many languages.
 NOTICE = {
@@ -157,7 +157,7 @@ def test_ordinary_pages_do_not_load_langid():
     texts = [NOTICE[language] for language in ("en", "fr", "km", "zh", "ru")]
     code = f"""
 import sys
-from bicrawl_lib.text.identify import Pair, identifier
+from bicrawl_lib.lang.identify import Pair, identifier
 for pair in ("km-en", "fr-en"):
     for text in {texts!r}:
         identifier(Pair.parse(pair)).languages([text] * 3)

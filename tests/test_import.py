@@ -6,15 +6,15 @@ from conftest import bicrawl
 from stories import mirrored, pairs, story
 from test_warc import OK, PACKINGS, record
 
-from bicrawl_lib.ingest import sieve
-from bicrawl_lib.ingest.archives import Import
-from bicrawl_lib.ingest.surveys import ArchiveFile, survey
+from bicrawl_lib.crawl.archives import language_filter
+from bicrawl_lib.crawl.archives.replay import Import
+from bicrawl_lib.crawl.archives.surveys import ArchiveFile, survey
+from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.demo.web import page
+from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.rounds import tasks
 from bicrawl_lib.rounds.run import Run
-from bicrawl_lib.sample.web import page
 from bicrawl_lib.settings import load
-from bicrawl_lib.sites.scope import Scope
-from bicrawl_lib.web.answers import Response
 
 KHMER = "<p>សាលារៀនរបស់យើងបើកទ្វារនៅម៉ោងប្រាំពីរព្រឹក ហើយសិស្សទាំងអស់ត្រូវមកដល់ឱ្យទាន់ពេលវេលា។"
 FRENCH = "<p>Notre école ouvre ses portes à sept heures du matin, et tous les élèves doivent arriver à l'heure."
@@ -135,14 +135,14 @@ def test_sifting_keeps_the_sites_that_show_both_languages_in_any_of_the_files(ho
 def test_sieve_sees_a_language_however_it_is_encoded(tmp_path, body, shown):
     scope = Scope(load(tmp_path, pair=["km-en", "zh-en", "fr-en"]), {})
     response = Response("http://a.test/", 200, {"content-type": "text/html"}, body)
-    assert sieve.Sieve(scope).shown(response, scope.wanted.languages) == shown
+    assert language_filter.Sieve(scope).shown(response, scope.wanted.languages) == shown
 
 
 @pytest.mark.parametrize("pair", ["km-en", "fr-en"])
 def test_sieve_does_not_parse_a_page_that_plainly_lacks_the_language(tmp_path, monkeypatch, pair):
-    monkeypatch.setattr(sieve, "read", lambda *_: pytest.fail("it was parsed"))
+    monkeypatch.setattr(language_filter, "read", lambda *_: pytest.fail("it was parsed"))
     response = Response("http://a.test/", 200, {"content-type": "text/html"}, f"{ENGLISH} ភាសាខ្មែរ".encode())
-    assert not sieve.Sieve(Scope(load(tmp_path, pair=pair), {})).shown(response, [pair[:2]])
+    assert not language_filter.Sieve(Scope(load(tmp_path, pair=pair), {})).shown(response, [pair[:2]])
 
 
 def test_command_takes_a_folder_or_a_list_remembers_files_and_tells_what_it_passed_over(home, warc, tmp_path):

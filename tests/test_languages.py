@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.text.identify import identifier
-from bicrawl_lib.text.languages import CODES, Pair, join
-from bicrawl_lib.text.languages.chinese import chinese_script
-from bicrawl_lib.text.sentences import split_sentences
-from bicrawl_lib.text.words import comparison_key, words
+from bicrawl_lib.lang.identify import identifier
+from bicrawl_lib.lang.languages import CODES, Pair, join
+from bicrawl_lib.lang.languages.chinese import chinese_script
+from bicrawl_lib.lang.sentences import split_sentences
+from bicrawl_lib.lang.words import comparison_key, words
 
 TRICKY = st.text("aB1 .!?。！”\"'（）()[]…។ល៕្រិំ中文ก\u200b\n")
 ANY_TEXT = st.text() | TRICKY
@@ -34,13 +34,13 @@ def test_a_mistyped_pair_is_explained(typed, advice):
 
 
 def test_the_known_languages_are_those_of_langid():
-    from bicrawl_lib.text.languages.classifiers import model
+    from bicrawl_lib.lang.languages.classifiers import model
 
     assert set(model().nb_classes) - {"zxx"} == CODES
 
 
 def test_the_package_and_its_pairs_import_without_numpy():
-    code = "import sys, bicrawl_lib.text.languages; sys.exit('numpy' in sys.modules)"
+    code = "import sys, bicrawl_lib.lang.languages; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

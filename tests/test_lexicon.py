@@ -9,13 +9,13 @@ import typer
 from babel import Locale, localedata
 from typer.testing import CliRunner
 
+from bicrawl_lib.alignment.lexicon import shipped
+from bicrawl_lib.alignment.lexicon.support_levels import served, statement
+from bicrawl_lib.alignment.lexicon.translations import Lexicon, learn
 from bicrawl_lib.cli.languages import languages
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.mining import shipped
-from bicrawl_lib.mining.lexicon import Lexicon, learn
-from bicrawl_lib.mining.service import served, statement
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.words import words
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.words import words
 
 
 def strength(lexicon, src, tgt):

@@ -4,13 +4,13 @@ import pytest
 from iso639 import iter_langs
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.text.identify import Identifier
-from bicrawl_lib.text.languages import CODES, Pair, name
-from bicrawl_lib.text.sentences import split_sentences
-from bicrawl_lib.text.variants import page_variant, suits
-from bicrawl_lib.text.wanted import wanted_by
-from bicrawl_lib.text.words import words
-from bicrawl_lib.web.naming import Naming
+from bicrawl_lib.fetch.language_markers import Naming
+from bicrawl_lib.lang.identify import Identifier
+from bicrawl_lib.lang.languages import CODES, Pair, name
+from bicrawl_lib.lang.sentences import split_sentences
+from bicrawl_lib.lang.variants import page_variant, suits
+from bicrawl_lib.lang.wanted import wanted_by
+from bicrawl_lib.lang.words import words
 
 
 @pytest.mark.parametrize(

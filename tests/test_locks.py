@@ -8,10 +8,10 @@ import pytest
 from planted import notice, notices, plant
 
 from bicrawl_lib.corpus import mine
+from bicrawl_lib.fetch.domains import bucket_of
 from bicrawl_lib.rounds import tasks
 from bicrawl_lib.store import page_pairs
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.web.sites import bucket_of
 
 TASKS = {
     "bucket 0": lambda db, settings, stage, round_id: tasks.on_bucket(db, settings, stage, round_id, 0),

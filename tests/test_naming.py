@@ -2,10 +2,10 @@
 
 import pytest
 
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.languages.spellings import OWN_NAMES
-from bicrawl_lib.text.wanted import wanted_by
-from bicrawl_lib.web.naming import naming
+from bicrawl_lib.fetch.language_markers import naming
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.languages.spellings import OWN_NAMES
+from bicrawl_lib.lang.wanted import wanted_by
 from training.language_names import own_names
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bicrawl_lib.text.html import MAX_DEPTH, parse_utf8
+from bicrawl_lib.extract.html.parser import MAX_DEPTH, parse_utf8
 
 
 def texts(html):

@@ -5,12 +5,12 @@ import random
 import pytest
 from planted import command, notice, plant
 
+from bicrawl_lib.corpus import edits, search, search_index
+from bicrawl_lib.corpus.search_folding import Folding
+from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.reports import edits, search, search_index
-from bicrawl_lib.reports.folding import Folding
-from bicrawl_lib.sites import site_names
-from bicrawl_lib.store import search as stored
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.store import search_segments as stored
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 from stories import add_site, bilingual_site, mirrored, pairs, story
 
-from bicrawl_lib.sample import web as sample
-from bicrawl_lib.sample.web import page, stories
+from bicrawl_lib.demo import web as sample
+from bicrawl_lib.demo.web import page, stories
 
 FRONT = "http://site.test/"
 KHMER = [

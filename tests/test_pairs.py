@@ -7,9 +7,9 @@ from planted import command, exported, notice, notices, plant, refusal, texts
 from stories import add_site, english_site
 from texts import STORY
 
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.pairing import recognition
-from bicrawl_lib.sample.web import page
 from bicrawl_lib.settings import load
 
 FRONT = "http://ministry.test/"

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bicrawl_lib.errors import Unreadable
-from bicrawl_lib.text import pdf_lines
-from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.pdf import read_pdf
-from bicrawl_lib.web import render
+from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.extract.pdf import lines as pdf_lines
+from bicrawl_lib.extract.pdf.paragraphs import read_pdf
+from bicrawl_lib.fetch import render
 
 ENGLISH = [
     "The village library opened a new reading room last spring, and the children of Long Bank come every day.",

@@ -4,10 +4,10 @@ from contextlib import closing
 import pytest
 from server import Reply
 
-from bicrawl_lib.web.answers import Kind
-from bicrawl_lib.web.fetch import Fetcher
-from bicrawl_lib.web.politeness import MAX_VAIN_DETOURS, MAX_WAIT_SECONDS, Origin, PoliteClient
-from bicrawl_lib.web.wishes import SITE_OPT_OUT
+from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT
+from bicrawl_lib.fetch.politeness import MAX_VAIN_DETOURS, MAX_WAIT_SECONDS, Origin, PoliteClient
+from bicrawl_lib.fetch.request import Fetcher
+from bicrawl_lib.fetch.responses import Kind
 
 SITE = "http://a.test"
 ROBOTS, TDMREP = f"{SITE}/robots.txt", f"{SITE}/.well-known/tdmrep.json"

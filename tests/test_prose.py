@@ -3,15 +3,15 @@
 import pytest
 from stories import add_site, mirrored, pairs, story
 
-from bicrawl_lib.mining import cleaning, machine
+from bicrawl_lib.cleaning import filters, machine_translation
+from bicrawl_lib.extract import metadata
+from bicrawl_lib.extract.html.parser import parse_utf8
+from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.lang.identify import identifier
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.pairing.boilerplate import learn_boilerplate
-from bicrawl_lib.pairing.prose import Prose
-from bicrawl_lib.text import declarations
-from bicrawl_lib.text.content import Content
-from bicrawl_lib.text.html import parse_utf8
-from bicrawl_lib.text.identify import identifier
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.wanted import wanted_by
+from bicrawl_lib.pairing.main_text import Prose
 
 WANTED = wanted_by(Pair("zh", "en"))
 MENU = "<p><a href=/>Home</a><p><a href=/about>About us</a>"
@@ -128,7 +128,7 @@ def test_a_page_stored_without_frame_or_seams_is_read():
     ],
 )
 def test_a_headline_with_a_date_is_no_dateline(text, dateline):
-    assert declarations.is_dateline(text, WANTED) == dateline
+    assert metadata.is_dateline(text, WANTED) == dateline
 
 
 @pytest.mark.parametrize(
@@ -172,22 +172,22 @@ def test_a_headline_with_a_date_is_no_dateline(text, dateline):
 )
 def test_what_is_no_translated_prose_has_its_reason(pair, src, tgt, fault):
     pair = Pair.parse(pair)
-    assert cleaning.fault(src, tgt, (pair.src, pair.tgt), identifier(pair)) == fault
+    assert filters.fault(src, tgt, (pair.src, pair.tgt), identifier(pair)) == fault
 
 
 def mark(html):
-    return declarations.machine_translator(parse_utf8(html.encode()), html.encode())
+    return metadata.machine_translator(parse_utf8(html.encode()), html.encode())
 
 
 def test_a_page_shows_who_translated_it():
     assert mark('<script src="/wp-content/plugins/translatepress-multilingual/a.js"></script>') == "TranslatePress"
-    assert mark("<p>This page was automatically translated.") == declarations.NOTICE
+    assert mark("<p>This page was automatically translated.") == metadata.NOTICE
     assert mark("<p>Few pages are automatically translated well.") is None
 
 
 def test_a_languages_regions_count_as_one_language():
     links = "".join(f"<link hreflang={tag} href=/{tag}>" for tag in ("en-US", "en-GB", "de", "x-default"))
-    assert declarations.offered_languages(parse_utf8(links.encode())) == 2
+    assert metadata.offered_languages(parse_utf8(links.encode())) == 2
 
 
 @pytest.mark.parametrize(
@@ -207,12 +207,14 @@ def test_a_languages_regions_count_as_one_language():
     ],
 )
 def test_a_site_is_flagged_only_on_clear_evidence(marks, offered, broken, wanted):
-    found = machine.evidence(machine.SiteFacts(100, marks, offered, {"kept": 1000, "broken machine output": broken}))
+    found = machine_translation.evidence(
+        machine_translation.SiteFacts(100, marks, offered, {"kept": 1000, "broken machine output": broken})
+    )
     assert found is None if wanted is None else wanted in found
 
 
 def test_only_plug_ins_of_either_kind_are_named():
-    (named,) = machine.plug_ins({"TranslatePress": 40, "Weglot": 2})
+    (named,) = machine_translation.plug_ins({"TranslatePress": 40, "Weglot": 2})
     assert named.startswith("TranslatePress (on 40 ")
 
 

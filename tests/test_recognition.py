@@ -6,14 +6,14 @@ import pytest
 from stories import story
 from texts import RECIPE
 
-from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.pairing import recognition
-from bicrawl_lib.pairing.prose import Passage, Prose
+from bicrawl_lib.pairing.main_text import Passage, Prose
 from bicrawl_lib.pairing.recognition import Likeness, Trial
-from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.content import Content
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.wanted import wanted_by
 
 ZH, EN = story(1, 14).zh, story(1, 14).en
 OTHER = story(2, 14).en

@@ -6,7 +6,7 @@ import pytest
 from server import Reply
 from stories import add_site, bilingual_site, mirrored, pairs, story
 
-from bicrawl_lib.sample.web import page
+from bicrawl_lib.demo.web import page
 
 FRONT = "http://two.test/"
 ZH, EN = FRONT + "zh/0.html", FRONT + "en/0.html"

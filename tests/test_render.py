@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from bicrawl_lib.web import render
-from bicrawl_lib.web.answers import Response
-from bicrawl_lib.web.render import Renderer, missing
+from bicrawl_lib.fetch import render
+from bicrawl_lib.fetch.render import Renderer, missing
+from bicrawl_lib.fetch.responses import Response
 
 needs_browser = pytest.mark.skipif(bool(missing()) and not os.environ.get("CI"), reason=missing() or "")
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="finds processes in /proc")
@@ -188,7 +188,7 @@ def test_browser_that_died_is_replaced():
 def test_no_process_outlives_a_killed_crawler():
     code = """if True:
         import time
-        from bicrawl_lib.web.render import Renderer, Response
+        from bicrawl_lib.fetch.render import Renderer, Response
         page = Response("http://site.test/", 200, {}, b"<script>fetch('/'); setTimeout(() => {for (;;);}, 99)</script>")
         Renderer().render(page, lambda url: print(flush=True) or time.sleep(60))"""
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as crawler:

@@ -17,9 +17,9 @@ from planted import attempt, command, refusal
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy.exc import ProgrammingError
 
+from bicrawl_lib.demo import web as sample
 from bicrawl_lib.home import open_home
 from bicrawl_lib.reports import psql, status
-from bicrawl_lib.sample import web as sample
 from bicrawl_lib.settings import load
 from bicrawl_lib.store import views
 from bicrawl_lib.store.database import Database

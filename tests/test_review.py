@@ -3,8 +3,8 @@
 import pytest
 from planted import command, exported, flag_as_machine_translated, notice, notices, plant, texts
 
+from bicrawl_lib.corpus import edits, review, search
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.reports import edits, review, search
 
 
 def mark_next(db, count, wrong=(), reviewer="ann"):

@@ -1,6 +1,6 @@
 import pytest
 
-from bicrawl_lib.web.robots import MAX_ROBOTS_BYTES, Robots
+from bicrawl_lib.fetch.robots import MAX_ROBOTS_BYTES, Robots
 
 
 def allowed(text, *paths):

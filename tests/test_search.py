@@ -7,13 +7,13 @@ from conftest import needs
 from server import Reply
 from stories import add_site, english_site, pairs, story
 
-from bicrawl_lib.crawler.clues import ClueFinder
-from bicrawl_lib.crawler.guesses import likely_twins
-from bicrawl_lib.sample.web import page
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.wanted import wanted_by
-from bicrawl_lib.web import render
-from bicrawl_lib.web.naming import naming
+from bicrawl_lib.crawl.language_switches import ClueFinder
+from bicrawl_lib.crawl.twin_urls import likely_twins
+from bicrawl_lib.demo.web import page
+from bicrawl_lib.fetch import render
+from bicrawl_lib.fetch.language_markers import naming
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.wanted import wanted_by
 
 KHMER = naming(wanted_by(Pair.parse("km-en")))
 

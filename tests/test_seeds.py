@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 import zstandard
 
+from bicrawl_lib.crawl.seeds.lists import Seeds, parse_seed, read_seeds
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.web.seeds import Seeds, parse_seed, read_seeds
 
 BOTH = ["http://a.example.org/", "https://b.test/%E4%B8%AD%E6%96%87"]
 

@@ -1,10 +1,10 @@
 """Aligned documents hold every sentence once."""
 
-from bicrawl_lib.mining.aligner import Group, prepare
-from bicrawl_lib.mining.segments import segments_of
-from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.segments import Segment
+from bicrawl_lib.alignment.aligned_document import segments_of
+from bicrawl_lib.alignment.aligner import Group, prepare
+from bicrawl_lib.alignment.segments import Segment
+from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.lang.languages import Pair
 
 
 def test_unpaired_sentences_stay_in_place_among_groups_that_cross():

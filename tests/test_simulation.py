@@ -10,8 +10,8 @@ from server import Reply
 from stories import pairs, story
 from test_bad_nights import TROUBLES
 
-from bicrawl_lib.crawler import session
-from bicrawl_lib.sample.web import page
+from bicrawl_lib.crawl import session
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.store import doubts
 from bicrawl_lib.store.database import Database
 

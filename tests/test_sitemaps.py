@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bicrawl_lib.web import sitemaps
-from bicrawl_lib.web.sitemaps import Entry, parse_sitemap
+from bicrawl_lib.fetch import sitemaps
+from bicrawl_lib.fetch.sitemaps import Entry, parse_sitemap
 
 URL = "http://a.test/sitemap.xml"
 OPEN = '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:xhtml="http://www.w3.org/1999/xhtml">'

@@ -11,7 +11,7 @@ from stories import bilingual_site, pairs
 
 from bicrawl_lib import spare_cores
 from bicrawl_lib.corpus import mine
-from bicrawl_lib.pairing import pairing, site_pages
+from bicrawl_lib.pairing import site_pages, site_pairing
 from bicrawl_lib.spare_cores import share_out
 from bicrawl_lib.store.database import Database
 
@@ -69,7 +69,7 @@ def test_an_error_is_raised_in_the_task_and_leaves_no_helper(home, idle, failing
 
 
 def test_a_site_gives_the_same_with_helpers(new_home, web, request, monkeypatch):
-    for module in (site_pages, pairing):
+    for module in (site_pages, site_pairing):
         monkeypatch.setattr(module, "BYTES_AT_ONCE", 5000)
     monkeypatch.setattr(mine, "CLEANED_AT_ONCE", 10)
     front = bilingual_site(web, numbers=range(15))

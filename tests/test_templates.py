@@ -8,8 +8,8 @@ from conftest import bicrawl, needs
 from server import Reply
 from stories import add_site, bilingual_site, mirrored, pairs, story
 
-from bicrawl_lib.sample.web import page
-from bicrawl_lib.web import render
+from bicrawl_lib.demo.web import page
+from bicrawl_lib.fetch import render
 
 FRONT = "http://site.test/"
 SELECTORS = """

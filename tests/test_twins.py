@@ -3,8 +3,8 @@
 import pytest
 from stories import add_site, bilingual_site, mirrored, pairs, story
 
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.pairing import site_pages
-from bicrawl_lib.sample.web import page
 from bicrawl_lib.store import descriptions
 
 FRONT = "http://large.test/"

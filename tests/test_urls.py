@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bicrawl_lib.web.sites import bucket_of, site_hash, site_of
-from bicrawl_lib.web.urls import MAX_URL_LENGTH, clean, host_of, identity, origin_of, shape, trap
+from bicrawl_lib.fetch.domains import bucket_of, site_hash, site_of
+from bicrawl_lib.fetch.urls import MAX_URL_LENGTH, clean, host_of, identity, origin_of, shape, trap
 
 BASE = "http://a.test/news/today.html?page=2"
 

@@ -5,10 +5,10 @@ from itertools import groupby
 from server import Reply
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 
-from bicrawl_lib.crawler import folders
+from bicrawl_lib.crawl import folders
+from bicrawl_lib.crawl.sites import decisions
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.pairing.site_pages import SitePages
-from bicrawl_lib.sample.web import page
-from bicrawl_lib.sites import decisions
 from bicrawl_lib.store import sites
 
 FRONT = "http://site.test/"

@@ -11,10 +11,10 @@ import zstandard
 from server import Web
 from warcio.archiveiterator import ArchiveIterator
 
+from bicrawl_lib.crawl.archives.warc import Archive, write_warc
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.ingest.warc import Archive, write_warc
-from bicrawl_lib.web.answers import Response
-from bicrawl_lib.web.bodies import MAX_BYTES
+from bicrawl_lib.fetch.bodies import MAX_BYTES
+from bicrawl_lib.fetch.responses import Response
 
 DATE = datetime(2024, 5, 1, 12, tzinfo=UTC)
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"

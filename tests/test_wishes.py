@@ -5,9 +5,9 @@ import json
 import pytest
 from stories import bilingual_site, pairs, story
 
-from bicrawl_lib.sample.web import page
-from bicrawl_lib.web.robots import Robots
-from bicrawl_lib.web.wishes import SITE_OPT_OUT, TDMREP, SiteWishes, wishes
+from bicrawl_lib.demo.web import page
+from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT, TDMREP, SiteWishes, wishes
+from bicrawl_lib.fetch.robots import Robots
 
 FRONT = "http://two.test/"
 TDMREP_URL = FRONT + ".well-known/tdmrep.json"

@@ -24,7 +24,7 @@ from conftest import bicrawl, needs
 from deployed import PATIENCE, Client, Command, alive, environment, exported, free_port, until
 from server import Web
 
-from bicrawl_lib.sample import web as sample
+from bicrawl_lib.demo import web as sample
 from bicrawl_lib.store.database import Database
 
 ROOT = Path(__file__).parents[1]

@@ -1,12 +1,12 @@
-"""Rebuild everything in bicrawl_lib/mining/data from public data: `python -m training`."""
+"""Rebuild everything in bicrawl_lib/alignment/data from public data: `python -m training`."""
 
 import argparse
 import json
 from pathlib import Path
 
-from bicrawl_lib.mining.aligner import NETWORKS, WEIGHTS, WORDS, Fitted, Group, align_many, shipped_models
-from bicrawl_lib.mining.alignment.network import Network
-from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.alignment.aligner import NETWORKS, WEIGHTS, WORDS, Fitted, Group, align_many, shipped_models
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.alignment.model.network import Network
 from training import lessons, lexicons, negations, pages, scoring, sources
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from bicrawl_lib.mining import shipped
-from bicrawl_lib.mining.arrays import Floats, Ints, maxima, sums
-from bicrawl_lib.mining.learning import learn
-from bicrawl_lib.mining.word_table import Row, WordTable, packed
-from bicrawl_lib.text.words import words
+from bicrawl_lib.alignment.arrays import Floats, Ints, maxima, sums
+from bicrawl_lib.alignment.lexicon import shipped
+from bicrawl_lib.alignment.lexicon.learning import learn
+from bicrawl_lib.alignment.lexicon.word_table import Row, WordTable, packed
+from bicrawl_lib.lang.words import words
 from training import sources, vocabularies
 from training.neighbours import Candidates, Neighbours
 from training.teacher import CONTINUED, LANGUAGES, Teacher

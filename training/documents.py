@@ -8,10 +8,10 @@ from functools import cache
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 
-from bicrawl_lib.mining.aligner import Text
-from bicrawl_lib.text.languages import Pair, join
-from bicrawl_lib.text.sentences import split_sentences
-from bicrawl_lib.text.words import words
+from bicrawl_lib.alignment.aligner import Text
+from bicrawl_lib.lang.languages import Pair, join
+from bicrawl_lib.lang.sentences import split_sentences
+from bicrawl_lib.lang.words import words
 from training import sources
 
 Span = tuple[int, int, int, int]

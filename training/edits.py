@@ -3,8 +3,8 @@
 import random
 import re
 
-from bicrawl_lib.mining.shipped import PIVOT
-from bicrawl_lib.text.languages import join, particulars
+from bicrawl_lib.alignment.lexicon.shipped import PIVOT
+from bicrawl_lib.lang.languages import join, particulars
 
 NUMBER = re.compile(r"\d+")
 _NAME = re.compile("[A-Z][A-Za-z]{2,}")

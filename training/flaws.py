@@ -8,7 +8,7 @@ from itertools import chain, compress, cycle, islice
 
 import numpy as np
 
-from bicrawl_lib.text.languages import Pair, join
+from bicrawl_lib.lang.languages import Pair, join
 from training.documents import Bead, Document, Maker, Partial, Section, assemble, bead_of, one_side
 from training.edits import NUMBER, Editor, invented_name
 

@@ -1,8 +1,8 @@
 """Writes down what each language of the web calls itself. Asking CLDR at run time would load 150 locales."""
 
-from bicrawl_lib.text import cldr
-from bicrawl_lib.text.languages.codes import CODES, from_code
-from bicrawl_lib.text.languages.spellings import OWN_NAMES
+from bicrawl_lib.lang import cldr
+from bicrawl_lib.lang.languages.codes import CODES, from_code
+from bicrawl_lib.lang.languages.spellings import OWN_NAMES
 
 
 def own_names() -> str:

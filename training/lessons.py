@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from bicrawl_lib.mining.aligner import NO_WORDS, Judge, Model, learn_from, model_name
-from bicrawl_lib.mining.lexicon import Lexicon
-from bicrawl_lib.mining.shipped import PIVOT
-from bicrawl_lib.mining.word_table import WordTable
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.alignment.aligner import NO_WORDS, Judge, Model, learn_from, model_name
+from bicrawl_lib.alignment.lexicon.shipped import PIVOT
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.alignment.lexicon.word_table import WordTable
+from bicrawl_lib.lang.languages import Pair
 from training import lexicons, parallel, sources
 from training.documents import Bead, Document, Maker, assemble, read_beads, sentence_beads
 from training.flaws import Copywriter, Spoiler

@@ -8,11 +8,11 @@ from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 
-from bicrawl_lib.mining import shipped
-from bicrawl_lib.mining.lexicon import DATA, learn
-from bicrawl_lib.mining.word_table import WordTable
-from bicrawl_lib.text.languages.chinese import CHARACTERS
-from bicrawl_lib.text.words import words
+from bicrawl_lib.alignment.lexicon import shipped
+from bicrawl_lib.alignment.lexicon.translations import DATA, learn
+from bicrawl_lib.alignment.lexicon.word_table import WordTable
+from bicrawl_lib.lang.languages.chinese import CHARACTERS
+from bicrawl_lib.lang.words import words
 from training import sources
 
 # Glosses that describe a word and don't translate it.

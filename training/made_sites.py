@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.lang.languages import join
+from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.pairing import recognition
 from bicrawl_lib.pairing.candidates import NEAR_BEST
-from bicrawl_lib.pairing.prose import Prose
+from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.pairing.recognition import Case, Likeness, Trial
 from bicrawl_lib.pairing.similarity import Sketcher, Vectors
-from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.content import Content
-from bicrawl_lib.text.languages import join
-from bicrawl_lib.text.wanted import wanted_by
 
 Line = tuple[str, str]
 Paragraph = tuple[str, list[Line]]  # its kind, and its lines in both languages

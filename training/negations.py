@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from bicrawl_lib.mining.alignment.terms import NEGATIONS
-from bicrawl_lib.mining.shipped import PIVOT
-from bicrawl_lib.text.words import words
+from bicrawl_lib.alignment.lexicon.shipped import PIVOT
+from bicrawl_lib.alignment.model.terms import NEGATIONS
+from bicrawl_lib.lang.words import words
 from training.parallel import Lines, every_corpus
 
 ENGLISH = "not no never none nothing nobody neither nor without unable"

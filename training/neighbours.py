@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bicrawl_lib.mining.arrays import Floats, Ints
+from bicrawl_lib.alignment.arrays import Floats, Ints
 from training import vocabularies
 from training.teacher import CONTINUED, LANGUAGES, Teacher, nearest
 

@@ -5,13 +5,13 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from bicrawl_lib.mining.aligner import Judge, Model, model_name, searched
-from bicrawl_lib.mining.alignment.agreement import agreement
-from bicrawl_lib.mining.alignment.candidates import candidates
-from bicrawl_lib.mining.alignment.confidence import surroundings
-from bicrawl_lib.mining.alignment.network import Network, Table, chance
-from bicrawl_lib.mining.alignment.search import make_sides
-from bicrawl_lib.mining.arrays import Floats
+from bicrawl_lib.alignment.aligner import Judge, Model, model_name, searched
+from bicrawl_lib.alignment.arrays import Floats
+from bicrawl_lib.alignment.model.agreement import agreement
+from bicrawl_lib.alignment.model.candidates import candidates
+from bicrawl_lib.alignment.model.confidence import surroundings
+from bicrawl_lib.alignment.model.network import Network, Table, chance
+from bicrawl_lib.alignment.model.two_passes import make_sides
 from training.documents import Document
 from training.weights import Lesson
 

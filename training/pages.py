@@ -11,11 +11,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from bicrawl_lib.mining.lexicon import Lexicon, learn
+from bicrawl_lib.alignment.lexicon.translations import Lexicon, learn
+from bicrawl_lib.lang.languages import Pair, join
+from bicrawl_lib.lang.words import words
 from bicrawl_lib.pairing import recognition
 from bicrawl_lib.pairing.recognition import Case, Features
-from bicrawl_lib.text.languages import Pair, join
-from bicrawl_lib.text.words import words
 from training import lessons, parallel
 from training.documents import Bead
 from training.made_sites import Line, MadeSite

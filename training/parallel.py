@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bicrawl_lib.mining.shipped import PIVOT
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.alignment.lexicon.shipped import PIVOT
+from bicrawl_lib.lang.languages import Pair
 from training import sources
 
 Lines = list[tuple[str, str]]

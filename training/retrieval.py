@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from bicrawl_lib.mining import shipped
-from bicrawl_lib.mining.arrays import Floats, number_words
-from bicrawl_lib.mining.lexicon import Lexicon
-from bicrawl_lib.mining.service import FIGURES, Service
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.words import words
+from bicrawl_lib.alignment.arrays import Floats, number_words
+from bicrawl_lib.alignment.lexicon import shipped
+from bicrawl_lib.alignment.lexicon.support_levels import FIGURES, Service
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.words import words
 from training import lexicons, sources
 
 RIVALS = 100

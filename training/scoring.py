@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from bicrawl_lib.mining.aligner import Group, Text, prepare
-from bicrawl_lib.mining.documents import MIN_SCORE
-from bicrawl_lib.text.blocks import Block
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.alignment.aligner import Group, Text, prepare
+from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.standalone.align import MIN_SCORE
 
 Answer = dict[str, Any]
 """A document of an alignment set: see `sources.aligned`."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from babel import Locale, localedata
 from babel.core import get_global
 
-from bicrawl_lib.text.languages.codes import from_spelling
+from bicrawl_lib.lang.languages.codes import from_spelling
 
 PARALLEL = {"zh": ("tico19", "tatoeba"), "km": ("tico19", "flores-v1", "tatoeba")}
 TICO = ("ar", "bn", "fa", "fr", "ha", "hi", "id", "km", "my", "ne", "ru", "sw", "ta", "ur")

@@ -2,8 +2,8 @@
 
 from babel import localedata
 
-from bicrawl_lib.mining import shipped
-from bicrawl_lib.text.languages.codes import from_code
+from bicrawl_lib.alignment.lexicon import shipped
+from bicrawl_lib.lang.languages.codes import from_code
 from training.distil import MOST_TRANSLATIONS, name_rows, pruned
 
 # Languages that share a script, most names and loan words, and some of their own words with one that has a table.

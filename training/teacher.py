@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bicrawl_lib.mining.arrays import Floats, Ints
+from bicrawl_lib.alignment.arrays import Floats, Ints
 
 MODEL = "sentence-transformers/LaBSE"
 # As its model card lists them.

@@ -16,9 +16,9 @@ import regex
 from myanmartools import ZawgyiDetector
 from scipy import sparse
 
-from bicrawl_lib.mining.arrays import Floats, Ints
-from bicrawl_lib.text.languages import particulars
-from bicrawl_lib.text.words import words
+from bicrawl_lib.alignment.arrays import Floats, Ints
+from bicrawl_lib.lang.languages import particulars
+from bicrawl_lib.lang.words import words
 from training.teacher import CONTINUED, LANGUAGES, Teacher
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d]*")

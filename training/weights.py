@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from bicrawl_lib.mining.aligner import Model, Text
-from bicrawl_lib.mining.alignment.features import Features
-from bicrawl_lib.mining.alignment.lattice import graph_of
-from bicrawl_lib.mining.alignment.search import (
+from bicrawl_lib.alignment.aligner import Model, Text
+from bicrawl_lib.alignment.arrays import Flags, Floats, sums
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.alignment.model.features import Features
+from bicrawl_lib.alignment.model.lattice import graph_of
+from bicrawl_lib.alignment.model.two_passes import (
     PASSAGE_STEPS,
     Search,
     Weights,
@@ -18,8 +20,6 @@ from bicrawl_lib.mining.alignment.search import (
     narrow_search,
     wide_search,
 )
-from bicrawl_lib.mining.arrays import Flags, Floats, sums
-from bicrawl_lib.mining.lexicon import Lexicon
 from training.documents import Document
 
 # The variance of the Gaussian prior on each weight.

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bicrawl_lib.mining import shipped
+from bicrawl_lib.alignment.lexicon import shipped
 from training import distil, lexicons, retrieval, starters
 
 

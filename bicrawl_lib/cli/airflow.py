@@ -48,7 +48,7 @@ def up(
     database: DatabaseUrl = None,
 ) -> None:
     """Start Airflow on this home: the UI and the nightly schedule."""
-    from bicrawl_lib.deployment.up import up
+    from bicrawl_lib.airflow.up import up
     from bicrawl_lib.settings import load
 
     flags = {"pair": pair, "contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers}
@@ -74,7 +74,7 @@ def worker(
     ] = None,
 ) -> None:
     """Run the tasks of a `bicrawl up --broker URL` on this machine. Set BICRAWL_SECRET as it is there."""
-    from bicrawl_lib.deployment.worker import work
+    from bicrawl_lib.airflow.worker import work
     from bicrawl_lib.settings import load
 
     with suppress(KeyboardInterrupt):
@@ -89,7 +89,7 @@ def airflow(
     database: DatabaseUrl = None,
 ) -> None:
     """Run Airflow's own command line, set up for this home."""
-    from bicrawl_lib.deployment.up import command
+    from bicrawl_lib.airflow.up import command
     from bicrawl_lib.settings import load
 
     raise typer.Exit(command(load(home, database=database), args, os.environ.get("BICRAWL_BROKER")))

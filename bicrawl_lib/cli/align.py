@@ -53,7 +53,7 @@ def align(
 ) -> None:
     """Align the sentences of two files, or of two folders. Needs no home and no database."""
     from bicrawl_lib.export import sheets
-    from bicrawl_lib.mining import documents
+    from bicrawl_lib.standalone import align
 
     target = Output.choose(output, format)
     if output and any(path and path.resolve() == output.resolve() for path in (src, tgt, word_list)):
@@ -63,8 +63,8 @@ def align(
         return _from_sheet(src, pair, target)
     # Aligning makes millions of lists and no cycles, so collecting would only cost time.
     gc.disable()
-    least = documents.MIN_SCORE if min_score is None else min_score
-    aligned = documents.align_documents(src, tgt, pair, presplit, word_list, least)
+    least = align.MIN_SCORE if min_score is None else min_score
+    aligned = align.align_documents(src, tgt, pair, presplit, word_list, least)
     # A file's name need not be valid Unicode.
     aligned.documents[:] = [doc._replace(name=doc.name.encode(errors="replace").decode()) for doc in aligned.documents]
     pairs = aligned.pairs()

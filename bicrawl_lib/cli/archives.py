@@ -12,7 +12,7 @@ from bicrawl_lib.cli.options import Crawlers, DatabaseUrl, Home, PairNames, warm
 from bicrawl_lib.errors import BicrawlError
 
 if TYPE_CHECKING:
-    from bicrawl_lib.ingest.surveys import ArchiveFile
+    from bicrawl_lib.crawl.archives.surveys import ArchiveFile
     from bicrawl_lib.settings import Settings
     from bicrawl_lib.store.database import Database
 
@@ -28,17 +28,17 @@ def import_(
     database: DatabaseUrl = None,
 ) -> None:
     """Mine web archives as if their pages had been crawled. Nothing is fetched."""
+    from bicrawl_lib.crawl.archives.warc import archives_in, need_a_page
     from bicrawl_lib.home import open_home
-    from bicrawl_lib.ingest.warc import archives_in, need_a_page
     from bicrawl_lib.settings import load
 
     settings, paths = load(home, pair=pair, database=database, crawlers=crawlers), archives_in(files)
     need_a_page(paths)
     with open_home(settings, create=True, meanwhile=warming_up(settings)) as (db, settings):
         from bicrawl_lib.cli.progress import follow
-        from bicrawl_lib.ingest.archives import STAGE, Import
-        from bicrawl_lib.ingest.surveys import ArchiveFile
-        from bicrawl_lib.ingest.warc import reasons
+        from bicrawl_lib.crawl.archives.replay import STAGE, Import
+        from bicrawl_lib.crawl.archives.surveys import ArchiveFile
+        from bicrawl_lib.crawl.archives.warc import reasons
         from bicrawl_lib.rounds.run import Run
         from bicrawl_lib.store import archives, rounds
 
@@ -63,7 +63,7 @@ def _survey(db: "Database", settings: "Settings", files: Sequence["ArchiveFile"]
 
     from rich.filesize import decimal
 
-    from bicrawl_lib.ingest.surveys import survey
+    from bicrawl_lib.crawl.archives.surveys import survey
     from bicrawl_lib.rounds import workers
     from bicrawl_lib.store import archives
 

@@ -18,9 +18,9 @@ def add(
     database: DatabaseUrl = None,
 ) -> None:
     """Never crawl these sites. Their sentence pairs stay; `bicrawl forget` deletes them."""
+    from bicrawl_lib.crawl.sites import decisions
     from bicrawl_lib.home import open_home
     from bicrawl_lib.settings import load
-    from bicrawl_lib.sites import decisions
 
     with open_home(load(home, database=database)) as (db, settings):
         for site in sites:
@@ -30,9 +30,9 @@ def add(
 @app.command()
 def remove(sites: Sites, home: Home = None, database: DatabaseUrl = None) -> None:
     """Crawl these sites in full, whatever the detector says."""
+    from bicrawl_lib.crawl.sites import decisions
     from bicrawl_lib.home import open_home
     from bicrawl_lib.settings import load
-    from bicrawl_lib.sites import decisions
 
     with open_home(load(home, database=database)) as (db, settings):
         for site in sites:
@@ -42,9 +42,9 @@ def remove(sites: Sites, home: Home = None, database: DatabaseUrl = None) -> Non
 @app.command()
 def reset(sites: Sites, home: Home = None, database: DatabaseUrl = None) -> None:
     """Take back `add` or `remove`, and leave these sites to the detector."""
+    from bicrawl_lib.crawl.sites import decisions
     from bicrawl_lib.home import open_home
     from bicrawl_lib.settings import load
-    from bicrawl_lib.sites import decisions
 
     with open_home(load(home, database=database)) as (db, settings):
         for site in sites:

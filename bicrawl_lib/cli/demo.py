@@ -15,8 +15,8 @@ def demo(
     home: Annotated[Path, typer.Option(help="Where to keep the demo's corpus.", metavar="DIR")] = Path("bicrawl-demo"),
 ) -> None:
     """Crawl a small built-in web on this machine, and show what comes out."""
+    from bicrawl_lib.demo import web
     from bicrawl_lib.home import open_home
-    from bicrawl_lib.sample import web
     from bicrawl_lib.settings import load
 
     with web.serving() as proxy:

@@ -52,7 +52,7 @@ def discover(
     """Rank the sites that have both languages, by an index of the web. It needs no home."""
     from typing import get_type_hints
 
-    from bicrawl_lib.discover.search import Prospect, find_sites
+    from bicrawl_lib.discover.find_sites import Prospect, find_sites
     from bicrawl_lib.export.formats import FOR_ROWS
     from bicrawl_lib.export.output import Drafts, Output
     from bicrawl_lib.home import open_home
@@ -87,7 +87,7 @@ def discover(
 
 
 def _say(line: str) -> None:
-    from bicrawl_lib.text.display import one_line
+    from bicrawl_lib.safe_text import one_line
 
     print(one_line(line), file=sys.stderr)
 

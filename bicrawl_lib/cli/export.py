@@ -18,8 +18,8 @@ from bicrawl_lib.export.output import Output, shown
 if TYPE_CHECKING:
     from bicrawl_lib.export.card import Tally
     from bicrawl_lib.export.job import Job
+    from bicrawl_lib.lang.languages import Pair
     from bicrawl_lib.store.selection import Selection
-    from bicrawl_lib.text.languages import Pair
 
 app = typer.Typer(
     help="Write the corpus as sentences, documents or terms, or what the crawl found.", no_args_is_help=True

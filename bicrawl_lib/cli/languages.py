@@ -24,8 +24,8 @@ def languages(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List the languages, with the words that ship for each and how well those find translations."""
-    from bicrawl_lib.mining.service import Service, served
-    from bicrawl_lib.text.languages import name
+    from bicrawl_lib.alignment.lexicon.support_levels import Service, served
+    from bicrawl_lib.lang.languages import name
 
     codes = [code for typed in names for code in _codes(typed)] if names else sorted(served())
     rows = {code: served().get(code, Service()) for code in codes}
@@ -41,8 +41,8 @@ def languages(
 
 def _codes(typed: str) -> list[str]:
     """Of one language, or of a pair."""
-    from bicrawl_lib.text.languages import Pair
-    from bicrawl_lib.text.languages.codes import from_spelling
+    from bicrawl_lib.lang.languages import Pair
+    from bicrawl_lib.lang.languages.codes import from_spelling
 
     # A script or a country, as in sr-Latn and pt-BR, changes nothing here.
     if tag := from_spelling(re.sub(r"(?<=[a-z])(?:[-_][A-Z][A-Za-z]{1,3})+$", "", typed)):

@@ -13,11 +13,11 @@ from bicrawl_lib.cli import (
     align,
     archives,
     blacklist,
-    care,
     demo,
     discover,
     export,
     languages,
+    maintenance,
     pairs,
     preview,
     reports,
@@ -34,9 +34,9 @@ app.command()(reports.status)
 app.command()(reports.report)
 app.command()(reports.explain)
 app.command()(reports.sql)
-app.command()(care.backup)
-app.command()(care.restore)
-app.command()(care.forget)
+app.command()(maintenance.backup)
+app.command()(maintenance.restore)
+app.command()(maintenance.forget)
 app.add_typer(export.app, name="export")
 app.command()(align.align)
 app.command("import")(archives.import_)

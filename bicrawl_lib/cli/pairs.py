@@ -29,12 +29,12 @@ def add(
     database: DatabaseUrl = None,
 ) -> None:
     """Add language pairs. The next round mines the stored pages for them, and fetches what it had passed over."""
+    from bicrawl_lib.alignment.lexicon.support_levels import statement
     from bicrawl_lib.home import open_home, remember_pairs
-    from bicrawl_lib.mining.service import statement
+    from bicrawl_lib.lang.languages import Pair
     from bicrawl_lib.rounds.pairs import add as add_pair
     from bicrawl_lib.settings import load
     from bicrawl_lib.store import language_pairs
-    from bicrawl_lib.text.languages import Pair
 
     parsed = [Pair.parse(text) for text in pairs]
     # The settings file may name the new pair already.

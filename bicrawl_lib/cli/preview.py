@@ -15,9 +15,9 @@ def preview(
     home: Home = None,
 ) -> None:
     """Show the blocks, language and links that a page gives under its site's template. Nothing is stored."""
-    from bicrawl_lib.crawler import preview as stage
+    from bicrawl_lib.crawl.seeds.lists import parse_seed
+    from bicrawl_lib.reports import preview as stage
     from bicrawl_lib.settings import load
-    from bicrawl_lib.web.seeds import parse_seed
 
     page = stage.preview(load(home, pair=pair, contact=contact, proxy=proxy), parse_seed(url))
     facts = {

@@ -45,8 +45,8 @@ def run(
 ) -> None:
     """Add seeds, then crawl and mine in rounds until nothing is due or the time is up."""
     from bicrawl_lib import settings as setup
+    from bicrawl_lib.crawl.seeds.lists import Seeds, parse_seed, read_seeds
     from bicrawl_lib.home import open_home
-    from bicrawl_lib.web.seeds import Seeds, parse_seed, read_seeds
 
     flags = {"contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers, "max_distance": max_distance}
     settings = setup.load(home, pair=pair, database=database, **flags)
@@ -62,9 +62,9 @@ def run(
     create = bool(typed or discovered) or rounds == 0
     with open_home(settings, create=create, meanwhile=warming_up(settings)) as (db, settings):
         from bicrawl_lib.cli.progress import follow
-        from bicrawl_lib.links.seeds import add
+        from bicrawl_lib.crawl.seeds.adding import add
+        from bicrawl_lib.crawl.sites.scope import Scope
         from bicrawl_lib.rounds.run import Run
-        from bicrawl_lib.sites.scope import Scope
 
         scope = Scope.of(db, settings)
         answers = add(db, scope, typed) + add(db, scope, discovered, trusted=False)
@@ -82,8 +82,8 @@ def remine(
 ) -> None:
     """Read, pair and mine stored pages again: after a new template, word list or version. Nothing is fetched."""
     from bicrawl_lib.cli.progress import follow
+    from bicrawl_lib.crawl.archives.remine import Remine
     from bicrawl_lib.home import open_home
-    from bicrawl_lib.ingest.remine import Remine
     from bicrawl_lib.rounds.run import Run
     from bicrawl_lib.settings import load
 

@@ -1,1 +1,1 @@
-"""Alignments become the corpus, and the corpus teaches the lexicon."""
+"""The corpus: mining into it, the lexicon that it teaches, and people's search, review and edits."""

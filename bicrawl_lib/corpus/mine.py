@@ -6,20 +6,20 @@ from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
+from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.batches import batches
-from bicrawl_lib.mining import cleaning
-from bicrawl_lib.mining.patterns import pattern_of
+from bicrawl_lib.cleaning import filters
+from bicrawl_lib.cleaning.filler import pattern_of
+from bicrawl_lib.crawl.sites import machine
+from bicrawl_lib.lang.identify import identifier
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.sites import machine
 from bicrawl_lib.spare_cores import share_out
 from bicrawl_lib.store import page_pairs, patterns, rounds, sentence_pairs
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.page_pairs import Mined, Unmined
 from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.store.sentence_pairs import Sighting
-from bicrawl_lib.text.identify import identifier
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.segments import Segment
 
 # Sentence pairs that are stored in one transaction, cleaned in one batch, and held in memory.
 STORED_AT_ONCE = 20_000
@@ -65,9 +65,9 @@ def _examiner(pair: Pair) -> Callable[[str, str], tuple[str | None, int, int | N
 
     @lru_cache(REMEMBERED_PAIRS)  # sites repeat their sentences
     def examine(src: str, tgt: str) -> tuple[str | None, int, int | None]:
-        if fault := cleaning.fault(src, tgt, languages, scripts):
+        if fault := filters.fault(src, tgt, languages, scripts):
             return fault, 0, None
-        return None, cleaning.pair_id(src, tgt), pattern_of(src, tgt, pair)
+        return None, filters.pair_id(src, tgt), pattern_of(src, tgt, pair)
 
     return examine
 

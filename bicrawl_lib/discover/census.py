@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from bicrawl_lib.discover.cache import Cache, drafting
 from bicrawl_lib.discover.parts import Part
 from bicrawl_lib.discover.progress import Progress
-from bicrawl_lib.text.languages.codes import from_code
-from bicrawl_lib.web.sites import site_of
+from bicrawl_lib.fetch.domains import site_of
+from bicrawl_lib.lang.languages.codes import from_code
 
 Numbers = NDArray[np.int64]
 

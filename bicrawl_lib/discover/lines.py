@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bicrawl_lib.batches import batches
+from bicrawl_lib.crawl.seeds.lists import URL_FIELDS, field_of
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.discover.remote import RANGE_BYTES
 from bicrawl_lib.discover.sources import IndexFile
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.text.file_lists import unpacked
-from bicrawl_lib.web.answers import FORMATS
-from bicrawl_lib.web.seeds import URL_FIELDS, field_of
+from bicrawl_lib.extract.file_lists import unpacked
+from bicrawl_lib.fetch.responses import FORMATS
 
 LANGUAGE_FIELDS = ("content_languages", "languages", "language", "lang")
 BAD_LINES = b"bad lines"  # the key of their number in the Parquet file's metadata

@@ -12,14 +12,14 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from bicrawl_lib.batches import batches
+from bicrawl_lib.crawl.seeds.lists import URL_FIELDS
 from bicrawl_lib.discover import lines
 from bicrawl_lib.discover.cache import Cache, drafting
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.discover.remote import RANGE_BYTES
 from bicrawl_lib.discover.sources import IndexFile
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.web.answers import FORMATS
-from bicrawl_lib.web.seeds import URL_FIELDS
+from bicrawl_lib.fetch.responses import FORMATS
 
 # An interruption costs at most this much work on each thread.
 PART_ROWS = 2_000_000

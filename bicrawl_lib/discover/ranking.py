@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from bicrawl_lib.web.addresses import is_private
+from bicrawl_lib.fetch.addresses import is_private
 
 # What a page on the smaller side is worth without a twin. An index holds only part of a site, so a page under a
 # language's mark often has a twin that it missed. Judged, not fitted: there is no labelled index to fit them on.

@@ -11,12 +11,12 @@ import pyarrow.parquet as pq
 import xxhash
 from numpy.typing import NDArray
 
+from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.discover.cache import Cache, drafting
 from bicrawl_lib.discover.census import Numbers, Sites, distinct, languages_in
 from bicrawl_lib.discover.parts import Pages, Part
 from bicrawl_lib.discover.progress import Progress
-from bicrawl_lib.sites.scope import Scope
-from bicrawl_lib.web.urls import identity
+from bicrawl_lib.fetch.urls import identity
 
 # About five seconds' work. With more URLs than this, the largest sites are judged by a sample.
 MOST_URLS = 1_000_000

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 
+from bicrawl_lib.crawl.seeds import adding
+from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.discover.find_sites import Prospect, find_sites
 from bicrawl_lib.discover.progress import Progress, logged
-from bicrawl_lib.discover.search import Prospect, find_sites
-from bicrawl_lib.links import seeds
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.sites.scope import Scope
 from bicrawl_lib.store import archives
 from bicrawl_lib.store.database import Database
 
@@ -23,7 +23,7 @@ def add_best(db: Database, settings: Settings, prospects: Sequence[Prospect], mo
         if len(best) < most and site not in taken and not scope.refusal(prospect.entry_url, site):
             best.append(prospect)
             taken.add(site)
-    seeds.add(db, scope, [prospect.entry_url for prospect in best], trusted=False)
+    adding.add(db, scope, [prospect.entry_url for prospect in best], trusted=False)
     return best
 
 

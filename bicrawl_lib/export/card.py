@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bicrawl_lib.export.formats import Format
-from bicrawl_lib.text.display import one_line
+from bicrawl_lib.safe_text import one_line
 
 if TYPE_CHECKING:
     from bicrawl_lib.export.job import Job
@@ -73,7 +73,7 @@ def _loading(job: "Job", card: Path) -> dict[str, object]:
 
 
 def render(job: "Job", path: Path) -> str:
-    from bicrawl_lib.reports import review
+    from bicrawl_lib.corpus import review
 
     tally, selection, unit = job.tally, job.selection, f"{job.tally.row.capitalize()}s"
     sites: Counter[str] = Counter()

@@ -6,16 +6,16 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, TypedDict, get_type_hints
 
+from bicrawl_lib.alignment.segments import NO_BLOCK
 from bicrawl_lib.batches import batches
+from bicrawl_lib.cleaning.filters import pair_id
+from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Job
-from bicrawl_lib.export.masking import mask
-from bicrawl_lib.mining.cleaning import pair_id
+from bicrawl_lib.lang.languages import join
 from bicrawl_lib.store import documents, streams
 from bicrawl_lib.store.documents import Alignment, Correction, Head
-from bicrawl_lib.text.languages import join
-from bicrawl_lib.text.segments import NO_BLOCK
 
 SEGMENTS_AT_ONCE = 4000
 

@@ -21,10 +21,10 @@ import regex
 from numpy.typing import NDArray
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.text.corpora import WALL, read_corpus
-from bicrawl_lib.text.languages import Pair, particulars
-from bicrawl_lib.text.sentences import split_sentences
-from bicrawl_lib.text.words import comparison_key
+from bicrawl_lib.extract.corpus_files import WALL, read_corpus
+from bicrawl_lib.lang.languages import Pair, particulars
+from bicrawl_lib.lang.sentences import split_sentences
+from bicrawl_lib.lang.words import comparison_key
 
 # In bytes of its letters. A shorter sentence within a longer text, such as "Yes.", is no sign of a shared origin.
 SHORTEST_INNER_SENTENCE = 15

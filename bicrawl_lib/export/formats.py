@@ -8,10 +8,10 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, get_args, get_origin, get_type_hints
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.text.display import UNSAFE, one_line
+from bicrawl_lib.safe_text import UNSAFE, one_line
 
 if TYPE_CHECKING:
-    from bicrawl_lib.text.languages import Pair
+    from bicrawl_lib.lang.languages import Pair
 
 # A reader loads a row group whole.
 ROW_GROUP_BYTES = 10_000_000

@@ -8,18 +8,18 @@ from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export import card
 from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.output import Drafts, Output
+from bicrawl_lib.lang import cldr
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.sites import site_names
 from bicrawl_lib.store import exports, streams
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.selection import Conditions, Selection, of_pairs
-from bicrawl_lib.text import cldr
-from bicrawl_lib.text.languages import Pair
 
 if TYPE_CHECKING:
     from bicrawl_lib.export.exclusion import Exclusion

@@ -9,9 +9,9 @@ from typing import get_type_hints
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Job, site_names_of
 from bicrawl_lib.export.output import Drafts, Output, compression_of
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.store import exports, pages, streams
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.text.languages import Pair
 
 
 def page_pairs(job: Job) -> None:
@@ -26,8 +26,8 @@ def sites(db: Database, pair: Pair, output: Output) -> None:
 
 
 def warc(db: Database, typed_sites: Sequence[str] | None, pair: Pair | None, path: Path | None) -> None:
-    from bicrawl_lib.ingest.warc import write_warc
-    from bicrawl_lib.web.answers import Response
+    from bicrawl_lib.crawl.archives.warc import write_warc
+    from bicrawl_lib.fetch.responses import Response
 
     def responses() -> Iterator[tuple[Response, datetime]]:
         for site_id in exports.archived_sites(db, names):

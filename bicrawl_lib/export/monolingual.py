@@ -8,26 +8,26 @@ from pathlib import Path
 from typing import NamedTuple, get_type_hints
 
 from bicrawl_lib.batches import batches
+from bicrawl_lib.cleaning import filters, junk
+from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Job, asked_pair
-from bicrawl_lib.export.masking import mask
-from bicrawl_lib.mining import cleaning, junk
-from bicrawl_lib.pairing.prose import Prose
+from bicrawl_lib.extract.blocks import CODE
+from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.hashing import hash64
+from bicrawl_lib.lang.damage import defect
+from bicrawl_lib.lang.identify import Identifier, identifier_for
+from bicrawl_lib.lang.languages import Pair, join
+from bicrawl_lib.lang.languages.codes import Tag, from_spelling
+from bicrawl_lib.lang.sentences import split_sentences
+from bicrawl_lib.lang.words import comparison_key
+from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import documents, pages, sites, streams
 from bicrawl_lib.store.documents import LonePage
 from bicrawl_lib.store.selection import of_language
-from bicrawl_lib.text.blocks import CODE
-from bicrawl_lib.text.content import Content
-from bicrawl_lib.text.damage import defect
-from bicrawl_lib.text.hashing import hash64
-from bicrawl_lib.text.identify import Identifier, identifier_for
-from bicrawl_lib.text.languages import Pair, join
-from bicrawl_lib.text.languages.codes import Tag, from_spelling
-from bicrawl_lib.text.sentences import split_sentences
-from bicrawl_lib.text.words import comparison_key
 
 BYTES_AT_ONCE = 2_000_000
 
@@ -66,9 +66,9 @@ def choose(settings: Settings, language: str, typed_pair: str | None, *, split: 
 def _is_clean(text: str, language: str, identifier: Identifier) -> bool:
     script = identifier.scripts[language]
     return (
-        len(text) <= cleaning.MAX_LETTERS
-        and script.letters(text) >= max(1, cleaning.NATIVE_SHARE * script.length(text))
-        and not (cleaning.is_code(text) or defect(text) or junk.reason(text, text))
+        len(text) <= filters.MAX_LETTERS
+        and script.letters(text) >= max(1, filters.NATIVE_SHARE * script.length(text))
+        and not (filters.is_code(text) or defect(text) or junk.reason(text, text))
         and not identifier.wrong_language(text, language)
     )
 

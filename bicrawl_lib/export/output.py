@@ -14,7 +14,7 @@ from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import FOR_PAIRS, WRITERS, Format, Table
 
 if TYPE_CHECKING:
-    from bicrawl_lib.text.languages import Pair
+    from bicrawl_lib.lang.languages import Pair
 
 COMPRESSIONS = (".gz", ".zst", ".bz2", ".xz")
 # Low levels: at their defaults, gzip is the export's bottleneck and xz takes 100 MB for each file.

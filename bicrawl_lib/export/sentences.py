@@ -8,18 +8,18 @@ from operator import attrgetter
 from pathlib import Path
 from typing import get_type_hints
 
+from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Format, Table
 from bicrawl_lib.export.job import Job
-from bicrawl_lib.export.masking import mask
 from bicrawl_lib.export.output import Output
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import exports, patterns
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.exports import Cursor, Sentence, SentenceQuery
 from bicrawl_lib.store.selection import Selection
-from bicrawl_lib.text.languages import Pair
 
 _ORIGIN = attrgetter("site", "src_licence", "tgt_licence")
 
@@ -27,7 +27,7 @@ _ORIGIN = attrgetter("site", "src_licence", "tgt_licence")
 def catch_up(db: Database, pair: Pair) -> None:
     """Work out the patterns of the sentence pairs that were mined before homes kept any."""
     if patterns.are_due(db, str(pair)):
-        from bicrawl_lib.mining.patterns import patterns_of
+        from bicrawl_lib.cleaning.filler import patterns_of
 
         print("Looking for filler among the older pairs. This is done once.", file=sys.stderr)
         for batch in patterns.due(db, str(pair)):

@@ -7,11 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from bicrawl_lib.alignment.aligned_document import segments_of
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.mining.documents import Aligned
-from bicrawl_lib.mining.segments import segments_of
-from bicrawl_lib.text.files import read_sheets
-from bicrawl_lib.text.languages import Pair
+from bicrawl_lib.extract.files import read_sheets
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.standalone.align import Aligned
 
 # A title and a few notes may stand above the header.
 HEADER_ROWS = 10

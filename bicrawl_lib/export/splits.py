@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bicrawl_lib.export.exclusion import SHORTEST_INNER_SENTENCE
+from bicrawl_lib.hashing import hash64
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.sentences import split_sentences
+from bicrawl_lib.lang.words import comparison_key
 from bicrawl_lib.store import splits
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.splits import TRAIN, Grain, Unit
-from bicrawl_lib.text.hashing import hash64
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.sentences import split_sentences
-from bicrawl_lib.text.words import comparison_key
 
 HELD_OUT = ("dev", "test")
 SPLITS = (TRAIN, *HELD_OUT)

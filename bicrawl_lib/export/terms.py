@@ -2,12 +2,12 @@
 
 from typing import get_type_hints
 
-from bicrawl_lib.corpus import lexicon
+from bicrawl_lib.alignment.lexicon.terminology import Term, find_terms
+from bicrawl_lib.corpus import learned_lexicon
 from bicrawl_lib.export import sentences
 from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Job
-from bicrawl_lib.mining.terminology import Term, find_terms
 from bicrawl_lib.store.exports import SentenceQuery
 
 # Of a larger corpus, a sample of this size is read, since the counting is done in memory.
@@ -18,7 +18,7 @@ def write(job: Job, least_count: int) -> Tally:
     job.tally.row = "term"
     sentences.catch_up(job.db, job.held)
     with job.running():
-        words = lexicon.current(job.db, job.settings, job.held)
+        words = learned_lexicon.current(job.db, job.settings, job.held)
         first = job.closing(SentenceQuery(job.db, job.selection, job.conditions).first_rows(MOST_PAIRS))
         pairs = [(row.src, row.tgt) for batch in sentences.taken(job, first, MOST_PAIRS) for row in batch]
         terms = find_terms(pairs, words, least_count)

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from bicrawl_lib.text.blocks import CODE, LINK, TITLE
-from bicrawl_lib.text.content import Content
-from bicrawl_lib.text.hashing import hash64
+from bicrawl_lib.extract.blocks import CODE, LINK, TITLE
+from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.hashing import hash64
 
 # A block is repeated when this many pages have it, and this share of them. Each language has its own footer.
 BOILERPLATE_PAGES = 4

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from bicrawl_lib.batches import batches
-from bicrawl_lib.corpus import lexicon
+from bicrawl_lib.corpus import learned_lexicon
+from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.crawl.sites.verdicts import judge
 from bicrawl_lib.errors import STRANGE_INPUT
-from bicrawl_lib.pairing.pairing import Pairing
+from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.pairing.site_pages import SitePages
+from bicrawl_lib.pairing.site_pairing import Pairing
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.sites.scope import Scope
-from bicrawl_lib.sites.verdicts import judge
 from bicrawl_lib.store import descriptions, erasure, links, neighbours, rounds, sites, verdicts
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.links import Link, Priority
 from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.store.sites import Site
-from bicrawl_lib.text.wanted import wanted_by
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ GUESS_SHARE = 0.15  # of its page pairs, on top
 SITES_AT_ONCE = 200
 
 # A sketcher remembers the words that it has met, for as long as its lexicon stays the same.
-_sketcher = lru_cache(lexicon.REMEMBERED_LEXICONS)(Sketcher)
+_sketcher = lru_cache(learned_lexicon.REMEMBERED_LEXICONS)(Sketcher)
 
 
 def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
@@ -39,7 +39,7 @@ def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None
     ids = [site.id for site in waiting]
     erasure.erase_opted_out(db, ids)
     scope, changed = Scope.of(db, settings), descriptions.sites_with_work(db, ids)
-    sketchers = [_sketcher(lexicon.current(db, settings, pair)) for pair in settings.pairs] if changed else []
+    sketchers = [_sketcher(learned_lexicon.current(db, settings, pair)) for pair in settings.pairs] if changed else []
     for batch in batches((site for site in waiting if not site.banned and site.id not in changed), SITES_AT_ONCE):
         judge(db, batch, settings.pairs, pending=False)
     for site in waiting:

@@ -7,15 +7,15 @@ from functools import cache
 from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
-from bicrawl_lib.mining.aligner import Group, Text, align_many, same_kinds
-from bicrawl_lib.mining.lexicon import DATA, Lexicon
-from bicrawl_lib.mining.segments import segments_of
-from bicrawl_lib.pairing import inpage
-from bicrawl_lib.pairing.prose import Passage, Prose, text_of
+from bicrawl_lib.alignment.aligned_document import segments_of
+from bicrawl_lib.alignment.aligner import Group, Text, align_many, same_kinds
+from bicrawl_lib.alignment.lexicon.translations import DATA, Lexicon
+from bicrawl_lib.alignment.segments import Segment
+from bicrawl_lib.extract.blocks import LINK
+from bicrawl_lib.lang.identify import identifier
+from bicrawl_lib.pairing import mixed_pages
+from bicrawl_lib.pairing.main_text import Passage, Prose, text_of
 from bicrawl_lib.pairing.similarity import Sketcher, symbols
-from bicrawl_lib.text.blocks import LINK
-from bicrawl_lib.text.identify import identifier
-from bicrawl_lib.text.segments import Segment
 
 WEIGHTS = DATA / "pages.json"
 # Less than a short sentence is a translated heading or label, which doesn't make a pair.
@@ -99,7 +99,7 @@ def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Tri
 def one_page(prose: Prose, sketcher: Sketcher) -> Trial | None:
     """None for a page that has too little of one language."""
     pair = sketcher.lexicon.pair
-    halves = inpage.halves(prose.body, identifier(pair))
+    halves = mixed_pages.halves(prose.body, identifier(pair))
     if halves is None:
         return None
     return Trial("one page", halves[pair.src], halves[pair.tgt], likeness=Likeness(sketcher.cosine(halves)))

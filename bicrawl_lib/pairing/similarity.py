@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bicrawl_lib.mining.arrays import Floats, Ints, find, run_starts
-from bicrawl_lib.mining.lexicon import MEMO_SIZE, Lexicon
-from bicrawl_lib.pairing.prose import Passage, Prose, split
-from bicrawl_lib.text.identify import identifier
+from bicrawl_lib.alignment.arrays import Floats, Ints, find, run_starts
+from bicrawl_lib.alignment.lexicon.translations import MEMO_SIZE, Lexicon
+from bicrawl_lib.lang.identify import identifier
+from bicrawl_lib.pairing.main_text import Passage, Prose, split
 
 COLUMNS = 1 << 20
 # A page's start, most of a news story, stands for it. This bounds the cost of a page that never pairs.

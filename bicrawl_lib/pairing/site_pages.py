@@ -8,21 +8,21 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
-from bicrawl_lib.pairing import inpage
+from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.lang.identify import identifier
+from bicrawl_lib.lang.languages.codes import Tag
+from bicrawl_lib.lang.variants import page_variant
+from bicrawl_lib.pairing import mixed_pages
 from bicrawl_lib.pairing.boilerplate import learn_boilerplate
-from bicrawl_lib.pairing.prose import Prose
+from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.pairing.similarity import Sketcher
-from bicrawl_lib.sites.scope import Scope
 from bicrawl_lib.spare_cores import share_out
 from bicrawl_lib.store import descriptions, neighbours, page_pairs, pages, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.descriptions import StoredPage, Terms
 from bicrawl_lib.store.page_pairs import PagePair
 from bicrawl_lib.store.sites import Site
-from bicrawl_lib.text.content import Content
-from bicrawl_lib.text.identify import identifier
-from bicrawl_lib.text.languages.codes import Tag
-from bicrawl_lib.text.variants import page_variant
 
 # Waiting pages that one look takes: about 1 GB. The rest get the next.
 MOST_AT_ONCE = 100_000
@@ -174,7 +174,7 @@ class SitePages:
             pair
             for pair in self.scope.settings.pairs
             if language in (pair.src, pair.tgt) or (language and prose.letters[pair.src] and prose.letters[pair.tgt])
-            if inpage.is_mixed(prose.body, identifier(pair))
+            if mixed_pages.is_mixed(prose.body, identifier(pair))
         ]
         page.holds = sorted({language for pair in mixed for language in (pair.src, pair.tgt)})
 

@@ -1,1 +1,1 @@
-"""What a home tells of itself: status, explain, the views, search and review."""
+"""What a home tells of itself: status, explain, preview and the views."""

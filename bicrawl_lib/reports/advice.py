@@ -47,7 +47,7 @@ _ADVICE = {
 
 
 def rendering_advice() -> str:
-    from bicrawl_lib.web import render
+    from bicrawl_lib.fetch import render
 
     return render.missing() or "this machine can render them, and will in the next run"
 

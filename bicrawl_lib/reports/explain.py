@@ -1,13 +1,13 @@
 """The story of a URL or of a site in plain words: what became of it, why, and what a person can do about it."""
 
-from bicrawl_lib.reports import page_story, site_story
-from bicrawl_lib.reports.story import NEXT_STEP, Story, refusal
+from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.crawl.sites.site_names import as_url
+from bicrawl_lib.reports import explain_page, explain_site
+from bicrawl_lib.reports.explain_lines import NEXT_STEP, Story, refusal
+from bicrawl_lib.safe_text import one_line
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.sites.scope import Scope
-from bicrawl_lib.sites.site_names import as_url
 from bicrawl_lib.store import sites
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.text.display import one_line
 
 
 def stories(db: Database, settings: Settings, url_or_site: str) -> list[Story]:
@@ -19,8 +19,8 @@ def stories(db: Database, settings: Settings, url_or_site: str) -> list[Story]:
         lines = [("Site", "never seen: no seed or bilingual page has led here"), *refusal(scope, target)]
         return [Story.of(target.site, [*lines, (NEXT_STEP, f"To crawl it, run `bicrawl run {target.url}`.")])]
     links = scope.links(target, site.id, 0) if "/" in url_or_site or "?" in url_or_site else []
-    pages = [Story.of(link.url, page_story.tell(db, scope, site, scope.target(link.url))) for link in links]
-    return [*pages, Story.of(site.name, site_story.tell(db, scope, site))]
+    pages = [Story.of(link.url, explain_page.tell(db, scope, site, scope.target(link.url))) for link in links]
+    return [*pages, Story.of(site.name, explain_site.tell(db, scope, site))]
 
 
 def explain(db: Database, settings: Settings, url_or_site: str) -> str:

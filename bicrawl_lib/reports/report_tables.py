@@ -10,10 +10,10 @@ from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from bicrawl_lib.reports import review
+from bicrawl_lib.corpus import review
+from bicrawl_lib.safe_text import one_line
 from bicrawl_lib.store import views
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.text.display import one_line
 
 # Rows of each view in the overview.
 SHOWN_ROWS = 15

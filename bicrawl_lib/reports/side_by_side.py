@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from bicrawl_lib.mining.cleaning import pair_id
+from bicrawl_lib.cleaning.filters import pair_id
 from bicrawl_lib.store import page_pairs, reviews
 from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.explanations import PagePairStory
 from bicrawl_lib.store.reviews import ShownPair
-from bicrawl_lib.store.stories import PagePairStory
 
 
 class Line(NamedTuple):

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass, fields
 from datetime import timedelta
 
-from bicrawl_lib.reports import review
+from bicrawl_lib.corpus import review
 from bicrawl_lib.reports.wording import SHOWN_NAMES, size, span
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import doubts, rounds

@@ -8,7 +8,7 @@ import orjson
 from bicrawl_lib.reports.advice import rendering_advice
 from bicrawl_lib.reports.status import CorpusStatus, Status
 from bicrawl_lib.reports.wording import SHOWN_NAMES, size, some, span
-from bicrawl_lib.text.display import one_line
+from bicrawl_lib.safe_text import one_line
 
 VERDICTS = ("bilingual", "probing", "no translations", "blacklisted", "unreachable")
 Lines = Iterator[tuple[str, str]]

@@ -1,13 +1,13 @@
 """Adds a language pair to a home that has pages already."""
 
+from bicrawl_lib.crawl.sites import probes
+from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.settings import Settings, same_languages
-from bicrawl_lib.sites import probes
-from bicrawl_lib.sites.scope import Scope
 from bicrawl_lib.store import blacklist, language_pairs, verdicts
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.wanted import wanted_by
 
 
 def add(db: Database, pair: Pair) -> bool:

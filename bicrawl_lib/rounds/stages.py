@@ -16,9 +16,9 @@ class Stage(NamedTuple):
 
 
 # Each of these runs once for each bucket. The first brings in pages, and the others digest them.
-GATHER = Stage("crawl", "crawler.crawl")
+GATHER = Stage("crawl", "crawl.crawler")
 DIGEST = (Stage("detect", "pairing.detect"), Stage("mine", "corpus.mine"))
 ON_BUCKETS = (GATHER, *DIGEST)
 # Then each of these runs once, on the whole home.
-ON_HOME = (Stage("update_blacklist", "sites.blacklist"), Stage("extract_links", "links.extract"))
+ON_HOME = (Stage("update_blacklist", "crawl.sites.blacklist"), Stage("extract_links", "crawl.links.extract"))
 BY_NAME = {stage.name: stage for stage in (*ON_BUCKETS, *ON_HOME)}

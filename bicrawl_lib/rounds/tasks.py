@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
-from bicrawl_lib.corpus.lexicon import learn_from_round
+from bicrawl_lib.corpus.learned_lexicon import learn_from_round
 from bicrawl_lib.corpus.mine import apply_min_score
-from bicrawl_lib.links import seeds
-from bicrawl_lib.links.filter import filter_links
-from bicrawl_lib.links.refresh import prune, refresh
+from bicrawl_lib.crawl.links.filter import filter_links
+from bicrawl_lib.crawl.links.refresh import prune, refresh
+from bicrawl_lib.crawl.seeds import adding
+from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.memory import collect_rarely
 from bicrawl_lib.rounds.pairs import start_new
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.sites.scope import Scope
 from bicrawl_lib.store import erasure, language_pairs, rounds, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.rounds import Round
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 def add_seeds(db: Database, settings: Settings, urls: Sequence[str]) -> None:
     """The URLs are clean ones, as `parse_seed` gives them."""
-    seeds.add(db, Scope.of(db, settings), urls)
+    adding.add(db, Scope.of(db, settings), urls)
 
 
 def begin(db: Database, settings: Settings, stop_at: datetime | None, *, first: bool, everything: bool) -> int:

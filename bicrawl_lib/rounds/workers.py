@@ -10,14 +10,14 @@ from functools import cache
 from typing import Protocol, TypeVar
 
 from bicrawl_lib import memory, spare_cores
-from bicrawl_lib.mining.lexicon import Lexicon
+from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.fetch.domains import site_of
+from bicrawl_lib.lang.identify import identifier_for
+from bicrawl_lib.lang.languages import classifiers
+from bicrawl_lib.lang.words import words
 from bicrawl_lib.rounds import stages
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store.database import OUTAGES, Database, UnreachableError, cause_of
-from bicrawl_lib.text.identify import identifier_for
-from bicrawl_lib.text.languages import classifiers
-from bicrawl_lib.text.words import words
-from bicrawl_lib.web.sites import site_of
 
 T = TypeVar("T")
 Job = Callable[[Database], T]

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
+from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.store import streams
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.page_pairs import unpack_alignment
 from bicrawl_lib.store.selection import MOMENT, NOT_FORGOTTEN, PAGE_PAIRS, Conditions
 from bicrawl_lib.store.splits import TRAIN
-from bicrawl_lib.text.segments import Segment
 
 HEADS_AT_ONCE = 2000
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.store.database import Database, as_json, pack, unpack
-from bicrawl_lib.text.segments import Segment
 
 # What a page pair rests on: the site names the twin, both languages are on one page, or only the text speaks for it.
 Basis = Literal["named", "one page", "unnamed"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
 
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.languages.codes import Tag
+from bicrawl_lib.lang.variants import suits
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.text.languages import Pair
-from bicrawl_lib.text.languages.codes import Tag
-from bicrawl_lib.text.variants import suits
 
 # A real has digits that were never meant.
 SCORE = "round(score * 10000::float) / 10000"

@@ -1,1 +1,1 @@
-"""The corpus pages in Airflow's UI, under /bicrawl/. bicrawl_lib/deployment/plugin.py mounts them."""
+"""The corpus pages in Airflow's UI, under /bicrawl/. bicrawl_lib/airflow/plugin.py mounts them."""

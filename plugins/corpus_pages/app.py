@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
-from bicrawl_lib.deployment import access, chains
+from bicrawl_lib.airflow import access, dag_runs
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.store.database import OUTAGES, cause_of
 
@@ -61,7 +61,7 @@ def _refused(request: Request, error: HTTPException) -> Response:
 
 @app.exception_handler(NotBegun)
 def _not_begun(request: Request, _: NotBegun) -> Response:
-    return render(request, "unready", chain=chains.state(request.state.visitor.dag_id))
+    return render(request, "unready", chain=dag_runs.state(request.state.visitor.dag_id))
 
 
 @app.exception_handler(BicrawlError)

@@ -16,8 +16,8 @@ from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, get_args, get_origin
 
+from bicrawl_lib.airflow import home_copy
 from bicrawl_lib.cli import export
-from bicrawl_lib.deployment import home_copy
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.store.deployment import HomeCopy
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from bicrawl_lib.deployment import activity, chains
-from bicrawl_lib.deployment.chart import Step, chart
+from bicrawl_lib.airflow import activity, dag_runs
+from bicrawl_lib.airflow.chart import Step, chart
 from bicrawl_lib.reports import status, status_formats
 from bicrawl_lib.store import deployment, rounds, views
 
@@ -27,7 +27,7 @@ def overview(visit: Reading, by: Literal["round", "day"] | None = None) -> Respo
         steps = [Step(f"{day.day:%Y-%m-%d}", day.added, day.pairs) for day in days]
     else:
         steps = [Step(f"round {row.round}", row.added, row.pairs) for row in views.growth_by_round(db, pair)]
-    facts, chain = status.gather(db, visit.settings, None), chains.state(visit.visitor.dag_id)
+    facts, chain = status.gather(db, visit.settings, None), dag_runs.state(visit.visitor.dag_id)
     return visit.page(
         "overview",
         chain=chain,
@@ -45,7 +45,7 @@ def overview(visit: Reading, by: Literal["round", "day"] | None = None) -> Respo
 def start(visitor: AnyVisitor, pair: str | None = None, seeds: Annotated[str, Form()] = "") -> Response:
     """Seeds come this way only for a corpus that has no database yet."""
     visitor.must(visitor.may.start, "edit and trigger")
-    chains.start(visitor.dag_id, visitor.name, seeds.splitlines() or None)
+    dag_runs.start(visitor.dag_id, visitor.name, seeds.splitlines() or None)
     return visitor.go_to(pair=pair)
 
 

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query, Response
 from fastapi.responses import RedirectResponse
 
+from bicrawl_lib.corpus import edits, search
+from bicrawl_lib.corpus.search_folding import Folding
+from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.reports import edits, search, side_by_side
-from bicrawl_lib.reports.folding import Folding
-from bicrawl_lib.sites import site_names
-from bicrawl_lib.store import reviews, stories
+from bicrawl_lib.reports import side_by_side
+from bicrawl_lib.store import explanations, reviews
 
 from .visits import EDITS, PAGE_ROWS, PageNumber, Reading, SentenceId
 
@@ -48,7 +49,7 @@ def pair_search(visit: Reading, q: str = "", site: str = "", edited: bool = Fals
 
 @router.get("/page-pair")
 def page_pair(visit: Reading, page_pair_id: Annotated[int, Query(alias="id", ge=1, le=LAST_PAGE_PAIR)]) -> Response:
-    found = stories.page_pair(visit.db, page_pair_id)
+    found = explanations.page_pair(visit.db, page_pair_id)
     if found is None:
         raise BicrawlError("These pages are no longer a pair in the corpus.")
     if found.pair != visit.pair:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Response
 
-from bicrawl_lib.reports import review
+from bicrawl_lib.corpus import review
 from bicrawl_lib.store import reviews
 
 from .visits import EDITS, Reading, SentenceId

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from bicrawl_lib.deployment import chains
+from bicrawl_lib.airflow import dag_runs
+from bicrawl_lib.crawl.seeds import typed
+from bicrawl_lib.crawl.sites import decisions, forget, site_names
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.reports import explain
 from bicrawl_lib.reports.status_formats import VERDICTS
-from bicrawl_lib.rounds import seeding
-from bicrawl_lib.sites import decisions, forget, site_names
-from bicrawl_lib.store import reviews, stories, views
+from bicrawl_lib.store import explanations, reviews, views
 from bicrawl_lib.store.database import Database
 
 from .visits import EDITS, PAGE_ROWS, PageNumber, Reading, Visit
@@ -56,9 +56,9 @@ def new_seeds(visit: Reading, seeds: Annotated[str, Form()] = "", start: Annotat
     visitor, lines = visit.visitor, seeds.splitlines()
     if start:
         visitor.must(visitor.may.start, "edit and trigger")
-    answers = seeding.add_lines(visit.db, visit.settings, lines)
+    answers = typed.add_lines(visit.db, visit.settings, lines)
     if started := start and any(answer.site and not answer.refused for answer in answers):
-        chains.start(visitor.dag_id, visitor.name)
+        dag_runs.start(visitor.dag_id, visitor.name)
     added = sum(answer.outcome == "added" for answer in answers)
     if started and added == len(answers):
         return visitor.go_to()
@@ -71,7 +71,7 @@ def one_site(visit: Reading, name: str, page: PageNumber = 1) -> Response:
     """`name` may be any URL of the site, whose own story then comes first."""
     db, pair, name = visit.db, visit.pair, name.replace("\0", "").strip()
     site = site_names.known(db, name)
-    page_pairs = stories.page_pairs_of_site(db, site.id, pair, PAGE_PAIR_ROWS + 1, (page - 1) * PAGE_PAIR_ROWS)
+    page_pairs = explanations.page_pairs_of_site(db, site.id, pair, PAGE_PAIR_ROWS + 1, (page - 1) * PAGE_PAIR_ROWS)
     return visit.page(
         "site",
         site=views.site_yield(db, pair, named=site.name)[0],

@@ -11,15 +11,15 @@ from airflow.api_fastapi.core_api.security import GetUserDep
 from fastapi import Depends, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from bicrawl_lib.deployment import chains, home_copy, local
-from bicrawl_lib.deployment.access import NotAllowed, Rights, from_own_page
-from bicrawl_lib.deployment.corpus import Corpus
+from bicrawl_lib.airflow import dag_runs, home_copy, local
+from bicrawl_lib.airflow.access import NotAllowed, Rights, from_own_page
+from bicrawl_lib.airflow.corpus import Corpus
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import deployment
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.deployment import HomeCopy
-from bicrawl_lib.text.languages import Pair
 
 from .rendering import render
 
@@ -64,7 +64,7 @@ class Visitor:
 
 
 def _visitor(request: Request, user: GetUserDep, corpus: str | None = None) -> Visitor:
-    corpora = chains.corpora()
+    corpora = dag_runs.corpora()
     rights = {dag_id: Rights.of(user, dag_id) for dag_id in corpora}
     visible = [dag_id for dag_id in corpora if rights[dag_id].read]
     if not corpora:
@@ -100,7 +100,7 @@ class Visit:
 
 
 def _visit(visitor: AnyVisitor, pair: str | None = None) -> Iterator[Visit]:
-    with Database(chains.database_url(visitor.corpus)) as db:
+    with Database(dag_runs.database_url(visitor.corpus)) as db:
         if not (copy := deployment.load(db)) or copy.version != VERSION:
             raise NotBegun
         home = Path() if visitor.corpus.conn_id else local.folder().parent

@@ -1,0 +1,1 @@
+"""Which sentences translate each other, and how surely. No database, no network."""

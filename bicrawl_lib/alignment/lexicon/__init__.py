@@ -1,0 +1,1 @@
+"""Word translations: those that ship, those that are learned, and terms."""

@@ -1,0 +1,1 @@
+"""Which sentence pairs are fit for a corpus, and the masking of personal data."""

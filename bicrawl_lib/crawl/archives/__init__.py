@@ -1,0 +1,1 @@
+"""Pages that need no request: those of web archives, and those that the home has stored."""

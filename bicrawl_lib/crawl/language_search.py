@@ -1,0 +1,259 @@
+"""Looks for a language where a person would, before a site is turned down for not having it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from bicrawl_lib.crawl import answers
+from bicrawl_lib.crawl.answers import Answer
+from bicrawl_lib.crawl.connectivity import is_sound
+from bicrawl_lib.crawl.ingest.reading import Reading, read
+from bicrawl_lib.crawl.language_switches import ClueFinder
+from bicrawl_lib.crawl.recorder import Recorder
+from bicrawl_lib.crawl.schedule import Host
+from bicrawl_lib.crawl.session import Errand, Session
+from bicrawl_lib.crawl.sites.scope import Target
+from bicrawl_lib.crawl.sites.verdicts import LONGEST_PROBE, MOST_REQUESTS, PROBE_STEP
+from bicrawl_lib.crawl.twin_urls import likely_twins
+from bicrawl_lib.extract.html.parser import decode_html
+from bicrawl_lib.fetch.politeness import MAX_REDIRECTS
+from bicrawl_lib.fetch.responses import Response
+from bicrawl_lib.fetch.urls import clean
+from bicrawl_lib.store import link_queue, pages, sites
+from bicrawl_lib.store.links import Link, Priority
+
+# Stored pages that are read for switches: the first ones of the probe.
+PAGES = 4
+# Requests: in all, and of each kind for one language.
+ALLOWANCE = 45
+SWITCHES = 6
+RESOURCES = 6
+GUESSES = 10
+MOST_FAILURES = 3
+# Pages that only scripts lead to, which then become ordinary links.
+HIDDEN_PAGES = 20
+_TELLING = re.compile(r"(?i)lang|locale|i18n|translat|menu|nav|head|top|foot")
+_LIBRARY = re.compile(
+    r"(?i)jquery|bootstrap|modernizr|polyfill|popper|swiper|slick|carousel|lazy|analytics|gtag|highlight|prism|mathjax"
+    r"|underscore|lodash|fontawesome|vendor|wp-includes|[/.-]lib[/.]"
+)
+
+
+class _Page(NamedTuple):
+    link: Link
+    response: Response
+    reading: Reading
+
+
+class Search:
+    """It stores nothing until `conclude`: what it finds counts only if the site then proves to be in order."""
+
+    def __init__(self, session: Session, host: Host) -> None:
+        self._session, self._host, self._site, self._scope = session, host, host.site, session.scope
+        self._budget = host.frontier.budget
+        # The witness comes on top.
+        self._allowance = min(ALLOWANCE, MOST_REQUESTS - 2 - self._site.probed) if self._site.probing else ALLOWANCE
+        self._tried: set[int] = set()
+        self._resources: dict[str, Response | None] = {}
+        self._rendered: Response | None = None
+        self._hidden: dict[Target, None] = {}
+        self._failures = 0
+        self._replies: set[int | None] = set()
+        self._found: list[Answer] = []
+        entry = self._scope.target(self._site.entry_url)
+        self._source = self._link(entry, None)
+        first = [page.id for page in pages.recent(session.db, self._site.id)[: 3 * PAGES]] if self._site.to_seek else []
+        self._pages: list[_Page] = []
+        for raw in pages.raw_of(session.db, list(dict.fromkeys([entry.id, *first])) if first else []):
+            response = Response(raw.url.partition("#")[0], 200, raw.headers, raw.body)
+            if response.format == "html" and len(self._pages) < PAGES:
+                reading = read(response, self._scope.template(self._site.name), self._scope.wanted)
+                self._pages.append(_Page(self._link(self._scope.target(raw.url), None), response, reading))
+
+    def _link(self, target: Target, language: str | None) -> Link:
+        name = target.name
+        return Link(target.id, self._site.id, target.url, language, Priority.URGENT, target.folder, name.twin_key)
+
+    @property
+    def _spent(self) -> int:
+        return self._budget - self._host.frontier.budget
+
+    @property
+    def _may_ask(self) -> bool:
+        return self._spent < self._allowance and self._failures < MOST_FAILURES
+
+    def witness(self) -> Link | None:
+        """A stored page to ask again, unless both the probe and the search ended as they do on a site in order."""
+        if self._replies == {404} and not link_queue.ended_in_trouble(self._session.db, self._site.id):
+            return None
+        near, far = link_queue.witnesses(self._session.db, self._source, ())
+        return next(iter([*far, *near]), None)
+
+    def run(self) -> Errand[None]:
+        if self._pages:
+            if front := self._scope.front(self._source.url):
+                self._hidden[front] = None
+            for language in self._site.to_seek or ():
+                yield from self._seek(language)
+
+    def _seek(self, language: str) -> Errand[None]:
+        """The cheap ways come first: the pages as they are, their scripts, likely URLs, and at last a browser."""
+        finders = {page.link.id: ClueFinder(self._scope.naming, language) for page in self._pages}
+        for page in self._pages:
+            finders[page.link.id].read_html(_text(page.response))
+            if (yield from self._follow(page, finders[page.link.id], language)):
+                return
+        front, finder = self._pages[0], finders[self._pages[0].link.id]
+        for _ in range(RESOURCES):
+            if not (yield from self._read_resource(front, finder)):
+                break
+            if (yield from self._follow(front, finder, language)):
+                return
+        codes = [code for its in finders.values() for code in its.clues.codes if not code.isdigit()]
+        twins = likely_twins(self._scope.naming, front.link.url, language, codes)[:GUESSES]
+        for page in [page for page in self._pages[1:] if self._scope.target(page.link.url).name.language][:1]:
+            twins += likely_twins(self._scope.naming, page.link.url, language, codes)[:2]
+        if (yield from self._try(front, twins, language, named=False)):
+            return
+        if finder.clues.writes_links and (rendered := (yield from self._render(front))):
+            finder.read_html(_text(rendered), written=True)
+            yield from self._follow(front, finder, language)
+
+    def _resolve(self, page: _Page, hrefs: Iterable[str]) -> list[Target]:
+        urls = (clean(href, page.reading.base, page.reading.document.encoding) for href in hrefs)
+        targets = (self._scope.target(url) for url in urls if url)
+        return [target for target in targets if target.site == self._site.name and not target.refusal]
+
+    def _follow(self, page: _Page, finder: ClueFinder, language: str) -> Errand[bool]:
+        self._hidden |= dict.fromkeys(self._resolve(page, finder.clues.pages))
+        return (yield from self._try(page, [*finder.clues.switches, *finder.clues.built()], language, named=True))
+
+    def _try(self, page: _Page, hrefs: Iterable[str], language: str, *, named: bool) -> Errand[bool]:
+        """Whether one of them leads to the language. A switch that a page `named` may want to know that page."""
+        untried = [target for target in self._resolve(page, hrefs) if target.id not in self._tried]
+        chosen = untried[: SWITCHES if named else None]
+        # Without a Referer a switch may have given an error page, so that alone is asked again.
+        known = self._stored([target for target in chosen if not named or target.name.language])
+        for target in chosen:
+            for hop in range(MAX_REDIRECTS):
+                stored = target.id in (self._stored([target]) if hop else known)
+                if stored or target.id in self._tried or not self._may_ask:
+                    break
+                self._tried.add(target.id)
+                link = self._link(target, language)
+                answer = yield from answers.get(self._session, self._host, link, page.link.url)
+                self._failures += not is_sound(answer.reply)
+                if not answer.redirect:
+                    self._replies.add(answer.status)
+                if answer.page and self._is_news(answer.page, language):
+                    self._found.append(answer)
+                    if answer.page.language == language or named:
+                        return True
+                    break
+                self._session.harvest.count(self._site.id, "search")
+                if not (onward := answer.redirect and self._resolve(page, [answer.redirect.url])):
+                    break
+                target = onward[0]
+        return False
+
+    def _stored(self, targets: Sequence[Target]) -> set[int]:
+        return {page.id for page in pages.glimpse(self._session.db, [t.id for t in targets])} if targets else set()
+
+    def _is_news(self, page: Reading, language: str) -> bool:
+        """Many sites give their front page, or a notice with their menu, for any URL."""
+        if page.text_hash == self._site.catch_all:
+            return False
+        if page.language == language and all(page.text_hash != known.reading.text_hash for known in self._pages):
+            return True
+        return self._leads_on(page)
+
+    def _leads_on(self, page: Reading) -> bool:
+        """Whether it links to a page of the site that the probe has not met."""
+        menus = {anchor.href for known in self._pages for anchor in known.reading.document.anchors}
+        fresh = {anchor.href for anchor in page.document.anchors if anchor.follow} - menus
+        urls = (clean(href, page.base) for href in fresh)
+        targets = [self._scope.target(url) for url in urls if url and url != page.base]
+        own = {target.id for target in targets if target.site == self._site.name and not target.refusal}
+        return len(own) > len(pages.glimpse(self._session.db, own))
+
+    def _read_resource(self, page: _Page, finder: ClueFinder) -> Errand[bool]:
+        """Read the likeliest script or menu that the finder has not seen. Returns whether there was one."""
+        clues, scope = finder.clues, self._scope
+        hrefs = [
+            href for href in clues.resources if _TELLING.search(href.rpartition("/")[2]) or not _LIBRARY.search(href)
+        ]
+        for href in sorted(hrefs, key=lambda href: not _TELLING.search(href.rpartition("/")[2])):
+            del clues.resources[href]
+            url = clean(href, page.reading.base)
+            if (
+                not url
+                or not scope.allows_resource(url, self._site.name)
+                or not (url in self._resources or self._may_ask)
+            ):
+                continue
+            if url not in self._resources:
+                reply = yield from self._session.request(
+                    self._host, url, partial(self._session.client.get, url, any_type=True, referer=page.link.url)
+                )
+                self._session.harvest.count(self._site.id, "search")
+                self._resources[url] = reply if isinstance(reply, Response) and reply.status == 200 else None
+            if resource := self._resources[url]:
+                text = _text(resource)
+                finder.read_html(text, written=True) if text.lstrip().startswith("<") else finder.read_code(text)
+            return True
+        return False
+
+    def _render(self, page: _Page) -> Errand[Response | None]:
+        session, left = self._session, self._allowance - self._spent
+        wanted = self._scope.template(self._site.name).render is not False
+        if self._rendered is None and left > 0 and wanted and session.visitor.can_render:
+            asked: list[str] = []
+
+            def may_fetch(url: str) -> bool:
+                if self._scope.site_of(url) != self._site.name:
+                    return True
+                if allowed := len(asked) < left and self._scope.allows_resource(url, self._site.name):
+                    asked.append(url)
+                return allowed
+
+            reply = yield from session.request(
+                self._host, page.link.url, partial(session.visitor.render, page.link, page.response, may_fetch)
+            )
+            session.spend(self._host, len(asked))
+            session.harvest.count(self._site.id, "search", len(asked))
+            self._rendered = reply if isinstance(reply, Response) else None
+        return self._rendered
+
+    def _like(self, found: Link) -> Iterator[Target]:
+        """The twins of the stored pages, under the mark that this one has."""
+        scope, mark = self._scope, self._scope.target(found.url).name.mark
+        for page in pages.recent(self._session.db, self._site.id, LONGEST_PROBE) if mark and found.language else ():
+            twins = map(scope.target, likely_twins(scope.naming, page.url, str(found.language), [mark]))
+            key = scope.target(page.url).name.twin_key
+            alike = (x for x in twins if x.name[1:] == (mark, key) and ("?" in x.url) == ("?" in found.url + page.url))
+            yield from islice(alike, 1)
+
+    def conclude(self, recorder: Recorder) -> None:
+        """Store what was found, and give the probe a further step for it."""
+        site, frontier, discovery = self._site, self._host.frontier, self._session.harvest.discovery
+        # Where a page that was found leads to no others, each must have its own switch.
+        lone = [found.link for found in self._found if found.page and not self._leads_on(found.page)]
+        hidden = list(islice(self._hidden, HIDDEN_PAGES))
+        for found in self._found:
+            link = found.link
+            discovery.add_link(site, self._scope.target(link.url), Priority.URGENT, self._source, link.language)
+            frontier.drop(link.id)
+            recorder.record(frontier, found)
+        for target in [*hidden, *(twin for link in lone for twin in self._like(link))]:
+            discovery.add_link(site, target, Priority.PROMISING, self._source)
+        step = PROBE_STEP if self._found else max(site.probe_limit - site.probed, len(hidden) - 1)
+        limit = max(site.probe_limit, min(site.probed + self._spent + step, LONGEST_PROBE))
+        most = self._session.settings.round_pages
+        frontier.budget = min(most, limit - site.probed if site.probing else most) - self._spent
+        sites.update(self._session.db, site.id, sought=[*(site.sought or ()), *(site.to_seek or ())], probe_limit=limit)
+
+
+def _text(response: Response) -> str:
+    return decode_html(response.body, response.content_type, response.url)[0].decode()

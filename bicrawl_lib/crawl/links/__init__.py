@@ -1,0 +1,1 @@
+"""The link repository: refresh, filter, extraction and revisits."""

@@ -1,0 +1,1 @@
+"""Seeds: how people write them, and how they enter the link repository."""

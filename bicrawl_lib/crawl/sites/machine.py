@@ -1,0 +1,21 @@
+"""Flags the sites whose translations are a machine's."""
+
+from collections.abc import Sequence
+
+from bicrawl_lib.cleaning import machine_translation
+from bicrawl_lib.store import census, sites
+from bicrawl_lib.store.census import Census
+from bicrawl_lib.store.database import Database
+
+
+def evidence(found: Census) -> str | None:
+    offered = {int(languages): pages for languages, pages in found.offered.items()}
+    return machine_translation.evidence(
+        machine_translation.SiteFacts(found.stored, found.marks, offered, found.outcomes)
+    )
+
+
+def flag(db: Database, site_ids: Sequence[int]) -> None:
+    """Store the evidence, or that there is none. Some of it shows only once a site's page pairs are mined."""
+    for site_id, found in zip(site_ids, census.take(db, site_ids), strict=True):
+        sites.update(db, site_id, machine_translated=evidence(found))

@@ -1,1 +1,0 @@
-"""Chooses requests and makes them: budgets, frontier, schedule and visits."""

@@ -1,0 +1,1 @@
+"""From HTML to blocks of text, as a browser would show them."""

@@ -1,0 +1,1 @@
+"""URLs, robots.txt and opt-outs, politeness, requests and rendering."""

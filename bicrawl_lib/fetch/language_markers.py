@@ -1,0 +1,182 @@
+"""What URLs and link texts say about languages and translations."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from bicrawl_lib.hashing import hash64
+from bicrawl_lib.lang import cldr
+from bicrawl_lib.lang.identify import UNDETERMINED
+from bicrawl_lib.lang.languages import spellings
+from bicrawl_lib.lang.languages.codes import from_code
+from bicrawl_lib.lang.switch_labels import Switches
+from bicrawl_lib.lang.wanted import Wanted
+
+# Raise this with any change below that gives some URL another twin key, so that stored keys are worked out again.
+RULES = 2
+
+_URL = re.compile(r"(?:https?://(?:www\.)?([^/]*))?([^?#]*)(\?[^#]*)?(#.*)?", re.DOTALL)
+_TAG = r"[a-z][a-z\d]+(?:[-_](?:han[st]|latn|cyrl|arab))?(?:[-_](?:[a-z]{2}|419))?"
+_SUBTAGS = re.compile(r"([a-z][a-z\d]+)(?:[-_](?:han[st]|latn|cyrl|arab))?(?:[-_]([a-z]{2}|419))?")
+_DOTTED = re.compile(rf"\.({_TAG})(?=(\.\w+)$|$)")  # page.de.html, page.html.de
+_SUFFIX = re.compile(rf"([-_])(?=({_TAG})(\.|$))")  # page_en.html
+_PREFIX = re.compile(r"([a-z]+)([-_])(?![a-z]{2}$)")  # en_page.html
+_PARAMETER = re.compile(r"(?<=[?&])(?:(lang\w*|locale|hl|lng|lan)|l|lg|ln|lc|loc|culture|idioma|sprache)=([\w-]*)&?")
+# Folders that only gather translations, and the name of a folder's own page.
+_FILLER = re.compile(
+    r"/(?:translations?|i18n|l10n|intl|locales?|lang(?:uages?)?)(?=/)|/(?:index|default)(?:\.\w+)?(?=$|\?)"
+    r"|\.(?:s?html?|php|aspx?|jsp)(?=$|\?)|[?&]$"
+)
+_NUMBERED = re.compile(r"/id/\d")
+
+
+class Name(NamedTuple):
+    language: str | None  # None for a URL without a mark
+    mark: str
+    twin_key: int  # equal for URLs that differ only in their marks
+
+
+class _Mark(NamedTuple):
+    text: str
+    language: str | None  # ?lang=2 and ?lang=e tell versions apart, but not which is which
+    sure: bool = True  # en-savoir-plus and learn-english may be ordinary words
+
+
+class Naming:
+    """Knows the marks of all the web's languages, and the more doubtful spellings of the wanted ones."""
+
+    def __init__(self, wanted: Wanted) -> None:
+        self._wanted, self.languages = wanted, wanted.languages
+        self._ours = {s: language for language in self.languages for s in spellings.spellings_of(language)}
+        self._ours |= {language: language for language in self.languages}
+        self._codes = spellings.codes_anywhere()
+        self._anyone = self._codes | self._ours
+        self._names = spellings.english_names_anywhere() | spellings.own_names_anywhere() | self._anyone
+        self._segment = lru_cache(50_000)(self._read_segment)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever some URL would get another language or twin key."""
+        tables = (RULES, sorted(self._names.items()), sorted(self._ours), sorted(spellings.WORDS))
+        return f"{' '.join(self.languages)} {hash64(repr(tables)) % 2**64:016x}"
+
+    @cached_property
+    def switch(self) -> Callable[[str], str | None]:
+        """Gives the language that a link's text offers, such as "English", "En español" or "中文 (简体)"."""
+        return Switches(self._wanted).offered
+
+    def spellings_of(self, language: str) -> list[str]:
+        """The marks under which a site may keep a wanted language, the likeliest first."""
+        return [s for s in spellings.spellings_of(language) if self._ours.get(s) == language and _SUBTAGS.fullmatch(s)]
+
+    def language(self, tag: str) -> str:
+        """The language that an hreflang value stands for. Many give a country's code or a name."""
+        code = re.split("[-_]", tag.strip().lower())[0]
+        standard = from_code(code)
+        if standard and (standard.language in self.languages or standard.language in spellings.own_names()):
+            # Sweden and Taiwan are meant more often than Northern Sami and Twi.
+            return (
+                standard.language if standard.language in self.languages else self._codes.get(code, standard.language)
+            )
+        return self._names.get(code) or (standard.language if standard else UNDETERMINED)
+
+    def read(self, url: str) -> Name:
+        parts = _URL.fullmatch(url.lower())
+        host, path, query, fragment = parts.groups("") if parts else ("", url, "", "")
+        marks: list[_Mark] = []
+        label, _, domain = host.partition(".")
+        if "." in domain and (mark := self._mark(label, self._names)):
+            marks.append(mark)
+            host = domain
+        kept: list[str] = []
+        for segment in path.split("/"):
+            if segment == "id" and _NUMBERED.search(path):
+                kept.append(segment)
+                continue
+            rest, its = self._segment(segment, len(kept) == 1)
+            marks += its
+            if rest or not its:
+                kept.append(rest)
+        if query:
+            query = _PARAMETER.sub(lambda found: self._parameter(found, marks), query)
+        if fragment and (mark := self._mark(fragment[1:], self._anyone)):  # a version that request headers choose
+            marks.append(mark)
+            fragment = ""
+        key = hash64(host + _FILLER.sub("", "/".join(kept) + query + fragment).rstrip("/"))
+        if not marks:
+            return Name(None, "", key)
+        mark = max(reversed(marks), key=self._rank)
+        return Name(mark.language, mark.text, key)
+
+    def _rank(self, mark: _Mark) -> tuple[bool, ...]:
+        """In /hk/en/ or /en/it/ the other mark is a country or a topic. A plain code outranks a country."""
+        return mark.sure, mark.language in self.languages, mark.text[:2] == mark.language
+
+    def _mark(self, text: str, known: Mapping[str, str]) -> _Mark | None:
+        """The text as a mark, if it is one of the known spellings, perhaps with a script and a country."""
+        if text in known:
+            return _Mark(text, known[text])
+        if not (subtags := _SUBTAGS.fullmatch(text)):
+            return None
+        first, second = subtags.groups("")
+        # Some sites put the country first: ca-fr, kh-en.
+        if known.get(second) == second and cldr.is_region(first.upper()):
+            at_home = cldr.standing(second, first.upper()) > cldr.standing(known.get(first, ""), second.upper())
+            if at_home or (known.get(first, first) != first and second in self.languages):
+                return _Mark(text, second)
+        if first not in known:
+            return None
+        # With its country, a code is a language's: my-MM is not Malaysia.
+        for language in filter(None, (known[first], self._codes.get(first))):
+            if cldr.standing(language, second.upper()):
+                return _Mark(text, language)
+        return None if second and first in spellings.WORDS else _Mark(text, known[first])
+
+    def _read_segment(self, segment: str, first: bool) -> tuple[str, tuple[_Mark, ...]]:
+        """A folder's or a file's name without its marks, and those. Further down, /french/ is a topic."""
+        if mark := self._mark(unquote(segment).lower(), self._names if first else self._anyone):
+            return "", (mark,)
+        marks = []
+        for dotted in _DOTTED.finditer(segment):
+            known = self._anyone if dotted[2] or segment.count(".") > 1 else self._ours
+            if mark := self._mark(dotted[1], known):
+                marks.append(mark)
+                segment = segment[: dotted.start()] + segment[dotted.end() :]
+                break
+        for suffix in _SUFFIX.finditer(segment):
+            if mark := self._suffix(suffix, segment[: suffix.start()]):
+                marks.append(mark)
+                segment = segment[: suffix.start()] + segment[suffix.end(2) :]
+                break
+        prefix = _PREFIX.match(segment)
+        if prefix and prefix[1] in self._ours and (prefix[2] == "_" or prefix[1] not in spellings.WORDS):
+            marks.append(_Mark(prefix[1], self._ours[prefix[1]], sure=False))
+            segment = segment[prefix.end() :]
+        return segment, tuple(marks)
+
+    def _suffix(self, found: re.Match[str], stem: str) -> _Mark | None:
+        joint, text, extension = found.groups()
+        code = re.split("[-_]", text)[0]
+        if code in spellings.WORDS:  # index-it.html, but not how-to-use-it
+            mark = self._mark(text, self._ours) if joint == "_" or extension or "-" not in stem else None
+        else:
+            mark = self._mark(text, self._anyone if extension else self._ours)
+        # In guide-to-en.html, "to" is no country.
+        if mark and text != code and mark.language != self._anyone.get(code):
+            return None
+        return mark and mark._replace(sure=len(code) <= 4)
+
+    def _parameter(self, found: re.Match[str], marks: list[_Mark]) -> str:
+        mark = self._mark(found[2], self._names)
+        if mark is None and not found[1]:
+            return found[0]
+        if found[2]:
+            marks.append(mark or _Mark(found[2], self._names.get(re.split("[-_]", found[2])[0])))
+        return ""
+
+
+@cache
+def naming(wanted: Wanted) -> Naming:
+    return Naming(wanted)

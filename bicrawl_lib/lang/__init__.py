@@ -1,0 +1,1 @@
+"""Languages and scripts: identification, sentences and words. No database, no network."""

@@ -1,1 +1,0 @@
-"""The link repository: seeds, refresh, filter, extraction and revisits."""

@@ -1,1 +1,0 @@
-"""Lexicons, page pairing, alignment and cleaning. No database, no network."""

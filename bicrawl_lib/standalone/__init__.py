@@ -1,0 +1,1 @@
+"""What works on a user's own files, without a home."""

@@ -1,1 +1,0 @@
-"""From bytes to blocks, languages, sentences and words. No database, no network."""

@@ -1,1 +1,0 @@
-"""URLs, robots.txt, fetching, rendering and web archives."""
