@@ -158,7 +158,7 @@ def test_a_word_list_decides_between_two_likely_translations(tmp_path):
 def test_an_unusable_file_is_refused_with_its_cause(tmp_path, english, content, cause):
     (tmp_path / "file").write_bytes(content)
     with pytest.raises(BicrawlError, match=cause):
-        align(tmp_path / "file", english)
+        align(tmp_path / "file", english, "zh-en")
 
 
 def test_a_folder_and_a_file_are_refused(tmp_path, english):
@@ -240,11 +240,40 @@ def test_files_with_unlike_names_are_matched_by_content(tmp_path, order):
     assert done.stderr.endswith("Aligned 2 pairs of files: 18 sentence pairs. Skipped 2 files.\n")
 
 
-def test_texts_that_are_not_the_default_pairs_ask_for_theirs(tmp_path):
-    sides = [write(tmp_path / language / "a.txt", STORY[language]) for language in ("fr", "en")]
+@pytest.mark.parametrize("language", ["fr", "km"])
+def test_without_a_pair_the_languages_are_those_of_the_files(tmp_path, language):
+    sides = [write(tmp_path / its / "a.txt", STORY[its]) for its in (language, "en")]
     for paths in (sides, [path.parent for path in sides]):
-        with pytest.raises(BicrawlError, match="--pair fr-en"):
-            run(*paths)
+        assert texts(align(*paths)) == list(zip(STORY[language], EN, strict=True))
+
+
+@pytest.mark.parametrize("language", ["zh", "km", "fr"])
+@pytest.mark.parametrize("alternating", [True, False])
+def test_one_file_may_hold_both_languages(tmp_path, language, alternating):
+    pairs = list(zip(STORY[language], EN, strict=True))
+    both = write(
+        tmp_path / "both.txt", [text for pair in pairs for text in pair] if alternating else STORY[language] + EN
+    )
+    found = align(both, pair=f"{language}-en", presplit=True)
+    assert texts(found) == pairs
+    assert (found[1].src_lines, found[1].tgt_lines) == (([2], [3]) if alternating else ([1], [9]))
+    assert {frozenset(pair) for pair in texts(align(both))} == set(map(frozenset, pairs))
+
+
+def test_one_folder_may_hold_files_in_either_language_or_in_both(tmp_path, caplog):
+    told = [stories.story(n, 8) for n in range(4)]
+    contents = {"a.zh": told[0].zh, "a.en": told[0].en, "年报": told[1].zh, "report": told[1].en, "alone": told[3].en}
+    for name, sentences in (contents | {"both": [*told[2].zh, *told[2].en]}).items():
+        write(tmp_path / f"{name}.txt", sentences)
+    assert set(texts(align(tmp_path, pair="zh-en"))) == {
+        pair for story in told[:3] for pair in zip(*story, strict=True)
+    }
+    assert "alone.txt has no namesake" in caplog.text
+
+
+def test_a_single_file_in_one_language_asks_for_its_translation(english):
+    with pytest.raises(BicrawlError, match="Name its translation too"):
+        align(english, pair="zh-en")
 
 
 def test_a_sheet_has_the_unpaired_sentences_in_place_and_becomes_a_tmx(tmp_path, chinese):

@@ -28,8 +28,6 @@ def _columns(target: Output, columns: dict[str, Any]) -> dict[str, Any]:
 def _from_sheet(path: Path, pair: str | None, target: Output) -> None:
     from bicrawl_lib.export import sheets
 
-    if path.suffix.lower() not in (".xlsx", ".xlsm"):
-        raise BicrawlError(f"Name the translation of {path} too. Only a corrected .xlsx sheet is given alone.")
     languages, rows, unpaired = sheets.read(path, pair)
     target.save(Table(_columns(target, COLUMNS), [rows], languages))
     typer.echo(f"{_count(len(rows), 'sentence pair')}; left out {_count(unpaired, 'row')} with one side.", err=True)
@@ -38,10 +36,10 @@ def _from_sheet(path: Path, pair: str | None, target: Output) -> None:
 def align(
     src: Annotated[Path, typer.Argument(help="A text, HTML, Office, RTF, PDF or subtitle file, or a folder of them.")],
     tgt: Annotated[
-        Path | None, typer.Argument(help="Its translation. Leave it out to read the pairs of a corrected .xlsx sheet.")
+        Path | None, typer.Argument(help="Its translation. Leave it out if the first holds both languages.")
     ] = None,
     pair: Annotated[
-        str | None, typer.Option(envvar="BICRAWL_PAIR", help="The two languages.", show_default="zh-en")
+        str | None, typer.Option(envvar="BICRAWL_PAIR", help="The two languages.", show_default="those of the files")
     ] = None,
     presplit: Annotated[bool, typer.Option("--presplit", help="Each line is already one sentence.")] = False,
     format: FormatName = None,
@@ -59,7 +57,7 @@ def align(
     if output and any(path and path.resolve() == output.resolve() for path in (src, tgt, word_list)):
         raise BicrawlError(f"{output} is one of the files to read. Write to another.")
     target.check()
-    if tgt is None:
+    if tgt is None and src.suffix.lower() in (".xlsx", ".xlsm"):
         return _from_sheet(src, pair, target)
     # Aligning makes millions of lists and no cycles, so collecting would only cost time.
     gc.disable()

@@ -74,16 +74,20 @@ def _candidates(src: Sequence[Text], tgt: Sequence[Text], lexicon: Lexicon) -> s
     return {*nearest(left, right), *((i, j) for j, i in nearest(right, left))}
 
 
+def aligned_shares(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon) -> list[float]:
+    """For each two texts, the share of their first sentences that align, each counted by its score."""
+    starts = [(src[:SAMPLE_SENTENCES], tgt[:SAMPLE_SENTENCES]) for src, tgt in texts]
+    return [
+        sum(group.score * (len(group.src) + len(group.tgt)) for group in groups) / max(len(src) + len(tgt), 1)
+        for (src, tgt), groups in zip(starts, align_many(starts, lexicon), strict=True)
+    ]
+
+
 def by_content(src: Sequence[Text], tgt: Sequence[Text], lexicon: Lexicon) -> list[tuple[int, int]]:
     """The places of the texts that translate each other. Each is in one pair at most."""
     src, tgt = ([text[:SAMPLE_SENTENCES] for text in side] for side in (src, tgt))
     candidates = sorted(_candidates(src, tgt, lexicon))
-    shares = {
-        (i, j): sum(group.score * (len(group.src) + len(group.tgt)) for group in groups) / (len(src[i]) + len(tgt[j]))
-        for (i, j), groups in zip(
-            candidates, align_many([(src[i], tgt[j]) for i, j in candidates], lexicon), strict=True
-        )
-    }
+    shares = dict(zip(candidates, aligned_shares([(src[i], tgt[j]) for i, j in candidates], lexicon), strict=True))
     found: dict[int, int] = {}
     for i, j in sorted(shares, key=shares.__getitem__, reverse=True):
         if shares[i, j] >= LEAST_SHARE and i not in found and j not in found.values():
