@@ -1,14 +1,16 @@
 import os
 import subprocess
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bicrawl_lib.crawl.ingest.parsing import parse_file
 from bicrawl_lib.errors import Unreadable
 from bicrawl_lib.extract.blocks import Block
 from bicrawl_lib.extract.pdf import lines as pdf_lines
 from bicrawl_lib.extract.pdf.paragraphs import read_pdf
-from bicrawl_lib.fetch import render
+from bicrawl_lib.fetch import opt_outs, render
 
 ENGLISH = [
     "The village library opened a new reading room last spring, and the children of Long Bank come every day.",
@@ -29,14 +31,17 @@ PAGE = """<meta charset=utf-8><style>body {font: 11pt serif} @page {size: 110mm 
     @top-center {content: "Yearly Report"} @bottom-center {content: "Page " counter(page)}}</style>"""
 
 
-def drawn(*pages, font="Helvetica", cmap="", trailer=""):
+def drawn(*pages, font="Helvetica", cmap="", trailer="", xmp=""):
     """A PDF with one page for each content stream. PDFium rebuilds the table of offsets."""
     kids = " ".join(f"{10 + 2 * number} 0 R" for number in range(len(pages)))
+    packed = zlib.compress(xmp.encode()).hex() + ">"
     objects = {
-        1: "<</Type/Catalog/Pages 2 0 R>>",
+        1: f"<</Type/Catalog/Pages 2 0 R{'/Metadata 5 0 R' * bool(xmp)}>>",
         2: f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 600 800]/Resources<</Font<</F 3 0 R>>>>>>",
         3: f"<</Type/Font/Subtype/Type1/BaseFont/{font}{'/ToUnicode 4 0 R' * bool(cmap)}>>",
         4: f"<</Length {len(cmap)}>>stream\n{cmap}\nendstream",
+        5: f"<</Type/Metadata/Subtype/XML/Filter[/ASCIIHexDecode/FlateDecode]/Length {len(packed)}>>"
+        f"stream\n{packed}\nendstream",
     }
     for number, page in enumerate(pages):
         objects[10 + 2 * number] = f"<</Type/Page/Parent 2 0 R/Contents {11 + 2 * number} 0 R>>"
@@ -170,3 +175,21 @@ def test_unreadable_file_says_why(body, reason):
     with pytest.raises(Unreadable) as caught:
         read_pdf(body)
     assert caught.value.reason == reason
+
+
+@pytest.mark.parametrize("name", ["picture", "text"])
+@pytest.mark.parametrize(
+    ("description", "refusal"),
+    [
+        ("><tdm:reservation>1</tdm:reservation>", "tdm-reservation"),
+        (' tdm:reservation="1">', "tdm-reservation"),
+        ("><tdm:reservation>0</tdm:reservation>", None),
+        (' xmlns:hotel="urn:hotel" hotel:reservation="1">', None),
+    ],
+)
+def test_a_reservation_in_the_xmp_opts_the_file_out(description, refusal, name):
+    xmp = f"""<?xpacket begin="\ufeff"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
+        <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+        <rdf:Description xmlns:tdm="http://www.w3.org/ns/tdmrep/"{description}</rdf:Description></rdf:RDF></x:xmpmeta>"""
+    page = lines(ENGLISH[0]) if name == "text" else "500 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+    assert opt_outs.wishes(parse_file(drawn(page, xmp=xmp), "pdf").document.meta, {})[1] == refusal

@@ -59,8 +59,14 @@ def parse_page(body: bytes, content_type: str, url: str, selectors: Selectors) -
 def _file(body: bytes, kind: str) -> Parsed:
     if kind == "pdf":
         from bicrawl_lib.extract.pdf.paragraphs import read_pdf
+        from bicrawl_lib.extract.pdf.structure import read_meta
 
-        return _bounded(Parsed(Document(blocks=read_pdf(body))))
+        document = Document(meta=read_meta(body))
+        try:
+            document.blocks = read_pdf(body)
+        except Unreadable as error:  # Its opt-out counts all the same.
+            return Parsed(document, f"{error.reason} file")
+        return _bounded(Parsed(document))
     from bicrawl_lib.extract.office.docx import read_docx
 
     return _bounded(Parsed(Document(blocks=read_docx(body))))

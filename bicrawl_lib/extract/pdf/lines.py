@@ -3,16 +3,15 @@
 import ctypes
 import math
 import re
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import accumulate, product
 from typing import Any, NamedTuple
 
-import pypdfium2
 from pypdfium2 import raw
 
 from bicrawl_lib.errors import Unreadable
+from bicrawl_lib.extract.pdf.structure import opened
 from bicrawl_lib.lang.typography import raised
 
 MAX_PAGES = 1000
@@ -32,8 +31,6 @@ _SHAPED = re.compile(r"[\u0900-\u109f\u1780-\u17ff]")  # The scripts of India an
 # These draw Khmer with Latin character codes.
 _LEGACY_FONT = re.compile(rb"(?:^|\+)(?:limon|abc[-_ ]?(?:text|head|zero)|khek)", re.IGNORECASE)
 
-_pdfium_lock = threading.Lock()  # PDFium is not thread-safe, even across documents.
-
 Point = tuple[float, float]
 
 
@@ -50,13 +47,8 @@ class Line(NamedTuple):
 
 
 def read_lines(body: bytes) -> list[Line]:
-    with _pdfium_lock:
-        try:
-            with closing(pypdfium2.PdfDocument(body)) as document:
-                return _document_lines(document)
-        except pypdfium2.PdfiumError as error:
-            locked = getattr(error, "err_code", None) in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-            raise Unreadable("encrypted" if locked else "damaged") from error
+    with opened(body) as document:
+        return _document_lines(document)
 
 
 def _document_lines(document: Any) -> list[Line]:
