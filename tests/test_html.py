@@ -163,7 +163,7 @@ def test_a_linked_licence_is_named():
     ],
 )
 def test_each_drop_has_its_reason(src, tgt, pair, fault):
-    assert filters.fault(src, tgt, (pair.src, pair.tgt), identifier(pair)) == fault
+    assert filters.reason_to_drop(src, tgt, pair) == fault
 
 
 def test_pairs_differ_by_a_number_but_not_by_case_spacing_or_punctuation():

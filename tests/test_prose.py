@@ -4,13 +4,13 @@ import pytest
 from stories import add_site, mirrored, pairs, story
 
 from bicrawl_lib.cleaning import filters, machine_translation
+from bicrawl_lib.cleaning.blocks import is_dateline
+from bicrawl_lib.cleaning.boilerplate import learn_boilerplate
 from bicrawl_lib.extract import metadata
 from bicrawl_lib.extract.html.parser import parse_utf8
 from bicrawl_lib.extract.stored_text import Content
-from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.wanted import wanted_by
-from bicrawl_lib.pairing.boilerplate import learn_boilerplate
 from bicrawl_lib.pairing.main_text import Prose
 
 WANTED = wanted_by(Pair("zh", "en"))
@@ -128,7 +128,7 @@ def test_a_page_stored_without_frame_or_seams_is_read():
     ],
 )
 def test_a_headline_with_a_date_is_no_dateline(text, dateline):
-    assert metadata.is_dateline(text, WANTED) == dateline
+    assert is_dateline(text, WANTED) == dateline
 
 
 @pytest.mark.parametrize(
@@ -171,8 +171,7 @@ def test_a_headline_with_a_date_is_no_dateline(text, dateline):
     ],
 )
 def test_what_is_no_translated_prose_has_its_reason(pair, src, tgt, fault):
-    pair = Pair.parse(pair)
-    assert filters.fault(src, tgt, (pair.src, pair.tgt), identifier(pair)) == fault
+    assert filters.reason_to_drop(src, tgt, Pair.parse(pair)) == fault
 
 
 def mark(html):

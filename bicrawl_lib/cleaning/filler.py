@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from bicrawl_lib.alignment.lexicon.shipped import frequencies
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang import cldr
+from bicrawl_lib.lang.characters import has_case
 from bicrawl_lib.lang.languages import Pair, particulars
 from bicrawl_lib.lang.words import words
 
@@ -35,7 +36,7 @@ def _frequency(word: str, language: str) -> float:
 
 @cache
 def _has_case(language: str) -> bool:
-    return not cldr.scripts(language).isdisjoint(("Latn", "Cyrl", "Grek", "Armn"))
+    return any(map(has_case, cldr.scripts(language)))
 
 
 def _blanked(text: str, language: str, translation: str, its_language: str) -> tuple[list[str], int]:

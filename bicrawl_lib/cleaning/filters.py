@@ -1,11 +1,15 @@
-"""Which aligned pairs are fit for a corpus, and why the others are not."""
+"""Which sentence pairs are fit for a corpus, and why the others are not."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from bicrawl_lib.cleaning import junk
+from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.damage import defect
-from bicrawl_lib.lang.identify import Identifier
+from bicrawl_lib.lang.identify import Identifier, identifier
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.words import comparison_key
 
 MAX_LETTERS = 2000
@@ -36,35 +40,89 @@ def pair_id(src: str, tgt: str) -> int:
     return hash64(f"{comparison_key(src)}\t{comparison_key(tgt)}")
 
 
+class Sentence(NamedTuple):
+    """One side of a pair, and the language that it should be in."""
+
+    text: str
+    language: str
+    identifier: Identifier
+
+
+Filter = Callable[[Sentence, Sentence], Reason | None]
+"""Looks at one side of a pair beside the other, and tells why the pair is dropped, if it is."""
+
+
+def _texts(reason: Reason, test: Callable[[str, str], object]) -> Filter:
+    """A filter that needs only the two texts."""
+    return lambda side, other: reason if test(side.text, other.text) else None
+
+
 def _quotes(text: str, other: str) -> bool:
     """Whether a side in another script has all of the other side too, as a heading in two languages does."""
     return len(text) > len(other) and other.isascii() and " " in other and other.lower() in text.lower()
 
 
-def fault(src: str, tgt: str, languages: tuple[str, str], identifier: Identifier) -> str | None:
-    """Why a pair is dropped whatever its score, if it is."""
-    if src.casefold() == tgt.casefold():
-        return "copy"
-    if max(len(src), len(tgt)) > MAX_LETTERS:
-        return "too long"
-    if is_code(tgt) and is_code(src):
-        return "code"
-    if reason := junk.reason(src, tgt):
-        return reason
-    if _ABBREVIATIONS.fullmatch(src) and _ABBREVIATIONS.fullmatch(tgt):
-        return "no words"
-    if _quotes(src, tgt) or _quotes(tgt, src):
-        return "copy"
-    lengths = []
-    for text, language, other in zip((src, tgt), languages, languages[::-1], strict=True):
-        script = identifier.scripts[language]
-        lengths.append(script.length(text))
-        if reason := defect(text):
+def _damage(side: Sentence, _: Sentence) -> Reason | None:
+    return Reason(label) if (label := defect(side.text)) else None
+
+
+def _language(side: Sentence, other: Sentence) -> Reason | None:
+    text, language, languages = side
+    script = languages.scripts[language]
+    if not script.runs.search(text):
+        return Reason.WRONG_LANGUAGE if any(map(str.isalpha, text)) else Reason.NO_WORDS
+    if not script.latin and script.letters(text) < NATIVE_SHARE * script.length(text):
+        return Reason.COPY if languages.scripts[other.language].runs.search(text) else Reason.WRONG_LANGUAGE
+    return Reason.WRONG_LANGUAGE if languages.wrong_language(text, language) else None
+
+
+def _lengths(side: Sentence, other: Sentence) -> Reason | None:
+    scripts = side.identifier.scripts
+    one, two = scripts[side.language].length(side.text), scripts[other.language].length(other.text)
+    return Reason.UNEVEN_LENGTHS if max(one, two) > LENGTH_RATIO * min(one, two) + LENGTH_SLACK else None
+
+
+# In order: the first reason that is found counts. These treat both sides alike, and see a pair once.
+_PAIR_FILTERS: tuple[Filter, ...] = (
+    _texts(Reason.TOO_LONG, lambda text, other: max(len(text), len(other)) > MAX_LETTERS),
+    _texts(Reason.CODE, lambda text, other: is_code(other) and is_code(text)),
+    _texts(Reason.BREADCRUMBS, junk.are_breadcrumbs),
+    _texts(Reason.CONTACT_DETAILS, junk.are_contact_details),
+    _texts(Reason.NO_WORDS, lambda text, other: _ABBREVIATIONS.fullmatch(text) and _ABBREVIATIONS.fullmatch(other)),
+)
+# These see it from each side.
+_SIDE_FILTERS: tuple[Filter, ...] = (
+    _texts(Reason.PLACEHOLDER, junk.is_placeholder),
+    _texts(Reason.PSEUDO_TRANSLATION, junk.is_pseudo_translation),
+    _texts(Reason.BROKEN_OUTPUT, junk.is_broken_output),
+    _texts(Reason.MIXED_SCRIPTS, junk.mixes_scripts),
+    _texts(Reason.COPY, _quotes),
+    _damage,
+    _language,
+)
+
+
+def _first_reason(src: Sentence, tgt: Sentence) -> Reason | None:
+    for check in _PAIR_FILTERS:
+        if reason := check(src, tgt):
             return reason
-        if not script.runs.search(text):
-            return "wrong language" if any(map(str.isalpha, text)) else "no words"
-        if not script.latin and script.letters(text) < NATIVE_SHARE * lengths[-1]:
-            return "copy" if identifier.scripts[other].runs.search(text) else "wrong language"
-        if identifier.wrong_language(text, language):
-            return "wrong language"
-    return "uneven lengths" if max(lengths) > LENGTH_RATIO * min(lengths) + LENGTH_SLACK else None
+    for check in _SIDE_FILTERS:
+        if reason := check(src, tgt) or check(tgt, src):
+            return reason
+    return _lengths(src, tgt)
+
+
+def reason_to_drop(src: str, tgt: str, pair: Pair) -> Reason | None:
+    """Why a sentence pair is dropped whatever its score, if it is."""
+    if not (src and tgt):
+        return Reason.NO_COUNTERPART
+    if src.casefold() == tgt.casefold():
+        return Reason.COPY
+    languages = identifier(pair)
+    return _first_reason(Sentence(src, pair.src, languages), Sentence(tgt, pair.tgt, languages))
+
+
+def is_clean(text: str, language: str, languages: Identifier) -> bool:
+    """Whether a sentence without a translation is fit for a corpus."""
+    sentence = Sentence(text, language, languages)
+    return not _first_reason(sentence, sentence)

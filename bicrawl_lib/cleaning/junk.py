@@ -1,4 +1,4 @@
-"""Text that aligns well and is no translated prose. Each kind has a reason of its own."""
+"""Text that aligns well and is no translated prose."""
 
 import re
 import unicodedata
@@ -6,12 +6,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from itertools import pairwise
 
-PLACEHOLDER = "placeholder text"
-PSEUDO = "pseudo-translation"
-CONTACT = "contact details"
-BREADCRUMBS = "breadcrumbs"
-BROKEN = "broken machine output"
-MIXED_SCRIPTS = "mixed scripts"
+from bicrawl_lib.lang.characters import STOPS
 
 # Filler has this share of its longer words from the usual generators' few. A real Latin text has far less.
 FILLER_SHARE = 0.6
@@ -75,7 +70,6 @@ _STREET = re.compile(
     r"|district|township|box|rue|calle|carrer|via|rua|jalan|jl|soi|ul|\w{0,20}stra(?:ss|ß)e)\b"
 )
 _DIGIT = re.compile(r"\d")
-_SENTENCE_END = ".!?。！？។။।"
 _CRUMB_SIGN = re.compile(r" [>»›] |＞")
 
 _LOOP = re.compile(r"(?i)\b([^\W\d]{2,20}+(?: [^\W\d]{1,20}+){0,4})(?:,? \1\b){3}")
@@ -100,28 +94,14 @@ _LATIN_INSIDE = re.compile(
 _LOOKALIKE = re.compile(r"[\u0430-\u045f][a-z]{1,2}(?![A-Za-z])|(?<![A-Za-z\\%])[a-z][\u0430-\u045f]{2}")
 
 
-def reason(src: str, tgt: str) -> str | None:
-    """The kind of junk that an aligned pair is, if it is any."""
-    for text, other in ((src, tgt), (tgt, src)):
-        if is_filler(text) or (len(text) < 70 and (_STAND_IN.fullmatch(text) or _MESSAGE_KEY.fullmatch(text))):
-            return PLACEHOLDER
-        if _is_pseudo(text, other):
-            return PSEUDO
-        if _is_broken(text, other):
-            return BROKEN
-        if "[" in text and _SHORTCODE.search(text):
-            return "code"
-        if not text.isascii() and _ALPHABET.search(text) and (mixed := _mixed_scripts(text)):
-            return mixed
-    if _is_trail(src) and _is_trail(tgt):
-        return BREADCRUMBS
-    if max(len(src), len(tgt)) <= LONGEST_CONTACT and _is_contact(src, tgt):
-        return CONTACT
-    return None
+def is_placeholder(text: str, _: str) -> bool:
+    """What stands where text is still to come, or a page builder's shortcode."""
+    if len(text) < 70 and (_STAND_IN.fullmatch(text) or _MESSAGE_KEY.fullmatch(text)):
+        return True
+    return is_lorem_ipsum(text) or ("[" in text and bool(_SHORTCODE.search(text)))
 
 
-def is_filler(text: str) -> bool:
-    """Lorem ipsum."""
+def is_lorem_ipsum(text: str) -> bool:
     if _FILLER.isdisjoint(text[:60].split()):
         return False
     words = _LONGER_WORD.findall(text.lower())
@@ -135,7 +115,7 @@ def _unaccented(letter: str) -> str:
     return found[1] if found else letter
 
 
-def _is_pseudo(text: str, original: str) -> bool:
+def is_pseudo_translation(text: str, original: str) -> bool:
     """The original with a tag around it, as in "[fr] Welcome", or with accents on most of its letters."""
     if len(original) < len(text) < len(original) + 20 and original in text:
         return bool(_TAG.fullmatch(text.replace(original, "")))
@@ -164,7 +144,7 @@ def _loops(text: str) -> bool:
     )
 
 
-def _is_broken(text: str, other: str) -> bool:
+def is_broken_output(text: str, other: str) -> bool:
     """A model's loop or its own remarks. What both sides have, an author wrote."""
     for hint in _MACHINE_HINTS:
         if hint in text and _MACHINE_WORDS.search(text):
@@ -172,8 +152,12 @@ def _is_broken(text: str, other: str) -> bool:
     return _loops(text) and not _loops(other) and not re.search(r"(?i)\b(\w+)\W+\1\W+\1\b|(\w{1,4})\2\2", other)
 
 
+def are_breadcrumbs(src: str, tgt: str) -> bool:
+    return _is_trail(src) and _is_trail(tgt)
+
+
 def _is_trail(text: str) -> bool:
-    if text[-1] in _SENTENCE_END or not _CRUMB_SIGN.search(text):
+    if text[-1] in STOPS or not _CRUMB_SIGN.search(text):
         return False
     crumbs = _CRUMB_SIGN.split(text)
     return (
@@ -184,13 +168,13 @@ def _is_trail(text: str) -> bool:
     )
 
 
-def _is_contact(src: str, tgt: str) -> bool:
+def are_contact_details(src: str, tgt: str) -> bool:
     sides = [
         text
         for text in (src, tgt)
         if _DIGIT.search(text) or "@" in text or "ww" in text or "[E" in text or "://" in text
     ]
-    if not sides:
+    if not sides or max(len(src), len(tgt)) > LONGEST_CONTACT:
         return False
     return any(map(_is_address, sides)) or (len(sides) == 2 and all(map(_is_labelled_detail, sides)))
 
@@ -200,7 +184,7 @@ def _is_labelled_detail(text: str) -> bool:
     details = [detail for detail in _DETAIL.findall(text) if not _NO_PHONE.fullmatch(detail)]
     if not any(not detail[-1].isdigit() or len(_DIGIT.findall(detail)) > 6 for detail in details):
         return bool(_CODE_ALONE.fullmatch(text))
-    if text[-1] in _SENTENCE_END and not re.search("[:：]", _DETAIL.sub("", text)):
+    if text[-1] in STOPS and not re.search("[:：]", _DETAIL.sub("", text)):
         return False
     labels = (_NOT_ALPHANUMERIC.sub(" ", label) if label.isascii() else label for label in _DETAIL.split(text))
     *before, after = labels
@@ -229,16 +213,15 @@ def _script(character: str) -> str:
     return unicodedata.name(character, " ").partition(" ")[0] if lettered else ""
 
 
-def _mixed_scripts(text: str) -> str | None:
-    """The reason to drop a text that has a word or a number in two scripts."""
+def mixes_scripts(text: str, _: str) -> bool:
+    """Whether it has a word or a number in two scripts."""
+    if text.isascii() or not _ALPHABET.search(text):
+        return False
     if _DIGITS_OF_TWO.search(text):
-        return MIXED_SCRIPTS
-    if _ASCII_LETTER.search(text):
-        if _LATIN_INSIDE.search(text):
-            return MIXED_SCRIPTS
-        if _LOOKALIKE.search(text):
-            return "garbled"
+        return True
+    if _ASCII_LETTER.search(text) and (_LATIN_INSIDE.search(text) or _LOOKALIKE.search(text)):
+        return True
     if len(set(map(_script, set(text))) - {"", "COMBINING"}) < 2:
-        return None
+        return False
     neighbours = pairwise(map(_script, text))
-    return MIXED_SCRIPTS if any(a and b and a != b and "COMBINING" not in (a, b) for a, b in neighbours) else None
+    return any(a and b and a != b and "COMBINING" not in (a, b) for a, b in neighbours)

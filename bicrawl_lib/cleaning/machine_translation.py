@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bicrawl_lib.cleaning.junk import BROKEN, MIXED_SCRIPTS
+from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.extract.metadata import EITHER_KIND
 
 # One page may only show off a widget. A mark counts when this share of the pages carries it.
@@ -41,7 +41,8 @@ def evidence(facts: SiteFacts) -> str | None:
     # WPML is what translation agencies work in, so it says nothing about a site in many languages.
     if plug_in and plug_in != "WPML" and languages >= MANY_LANGUAGES:
         return f"{plug_in} offers nearly every page in {languages} languages"
-    broken, pairs = facts.outcomes.get(BROKEN, 0) + facts.outcomes.get(MIXED_SCRIPTS, 0), sum(facts.outcomes.values())
+    broken = facts.outcomes.get(Reason.BROKEN_OUTPUT, 0) + facts.outcomes.get(Reason.MIXED_SCRIPTS, 0)
+    pairs = sum(facts.outcomes.values())
     share = BROKEN_SHARE_IN_DOUBT if plug_in or languages >= MANY_LANGUAGES else BROKEN_SHARE
     if broken >= max(FEWEST_BROKEN, share * pairs):
         return f"{broken:,} of its {pairs:,} sentence pairs are broken in ways that only machines write"

@@ -10,8 +10,8 @@ from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.batches import batches
 from bicrawl_lib.cleaning import filters
 from bicrawl_lib.cleaning.filler import pattern_of
+from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.crawl.sites import machine
-from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.spare_cores import share_out
@@ -61,11 +61,10 @@ def _clean_batch(pair: Pair, min_score: float, db: Database, batch: Sequence[Unm
 @cache
 def _examiner(pair: Pair) -> Callable[[str, str], tuple[str | None, int, int | None]]:
     """Tells why a sentence pair is dropped; or else its id and its pattern."""
-    languages, scripts = (pair.src, pair.tgt), identifier(pair)
 
     @lru_cache(REMEMBERED_PAIRS)  # sites repeat their sentences
     def examine(src: str, tgt: str) -> tuple[str | None, int, int | None]:
-        if fault := filters.fault(src, tgt, languages, scripts):
+        if fault := filters.reason_to_drop(src, tgt, pair):
             return fault, 0, None
         return None, filters.pair_id(src, tgt), pattern_of(src, tgt, pair)
 
@@ -79,14 +78,14 @@ def _clean(page_pair: Unmined, segments: Sequence[Segment], pair: Pair, min_scor
     examine = _examiner(pair)
     for position, (src, tgt, score, _, _, _) in enumerate(segments):
         if not (src and tgt):
-            outcomes["no counterpart"] += 1
+            outcomes[Reason.NO_COUNTERPART] += 1
             continue
         fault, key, pattern = examine(src, tgt)
         if fault:
             faults[str(position)] = fault
             outcomes[fault] += 1
         else:
-            outcomes["weak" if score < min_score else KEPT] += 1
+            outcomes[Reason.WEAK if score < min_score else KEPT] += 1
             if key not in seen or score > seen[key].score:
                 seen[key] = Sighting(key, page_pair.id, page_pair.site_id, position, score, src, tgt)
             if pattern is not None:

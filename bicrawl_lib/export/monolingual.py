@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, get_type_hints
 
 from bicrawl_lib.batches import batches
-from bicrawl_lib.cleaning import filters, junk
+from bicrawl_lib.cleaning import filters
 from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.card import Tally
@@ -17,8 +17,7 @@ from bicrawl_lib.export.job import Job, asked_pair
 from bicrawl_lib.extract.blocks import CODE
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.hashing import hash64
-from bicrawl_lib.lang.damage import defect
-from bicrawl_lib.lang.identify import Identifier, identifier_for
+from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.lang.languages import Pair, join
 from bicrawl_lib.lang.languages.codes import Tag, from_spelling
 from bicrawl_lib.lang.sentences import split_sentences
@@ -63,16 +62,6 @@ def choose(settings: Settings, language: str, typed_pair: str | None, *, split: 
     return Tag.of(tag.language, Pair.parse(f"{language}-{other}").src_variant if rest else variant), pair
 
 
-def _is_clean(text: str, language: str, identifier: Identifier) -> bool:
-    script = identifier.scripts[language]
-    return (
-        len(text) <= filters.MAX_LETTERS
-        and script.letters(text) >= max(1, filters.NATIVE_SHARE * script.length(text))
-        and not (filters.is_code(text) or defect(text) or junk.reason(text, text))
-        and not identifier.wrong_language(text, language)
-    )
-
-
 class _Pages:
     def __init__(self, job: Job, tag: Tag) -> None:
         self.job, self.tag, self.seen = job, tag, streams.Seen(job.db)
@@ -90,7 +79,7 @@ class _Pages:
             for number, passage in enumerate(body):
                 if passage.kind != CODE and identifier.passes_for(passage.language, language):
                     for text in split_sentences(passage.text, language):
-                        if self.job.selection.fits(text) and _is_clean(text, language, identifier):
+                        if self.job.selection.fits(text) and filters.is_clean(text, language, identifier):
                             yield _Sentence(page, number, text)
 
     def _new(self, sentences: Sequence[_Sentence], part: str | None) -> Iterator[_Sentence]:

@@ -8,18 +8,11 @@ from functools import cache
 
 from bicrawl_lib.extract.document import Document
 from bicrawl_lib.lang import cldr
-from bicrawl_lib.lang.typography import WIDE
 from bicrawl_lib.lang.wanted import Wanted
 
 DATE_FIELDS = ("article:published_time", "dc.date", "dcterms.created", "date", "pubdate", "publishdate", "time")
 # A byline is short; a longer block that names a date is prose.
 MAX_DATELINE = 60
-DATELINE_WORDS = 7
-# Room for "Updated on Wednesday, September", and for a weekday or "by admin".
-LETTERS_BEFORE_DATE, LETTERS_AFTER_DATE = 32, 12
-_AROUND_NUMBERS = re.compile(r"(\D*)\d(?:.*\d)?[日일]?(\D*)")
-_LABEL = re.compile(r"\D[:：]")
-_WIDE = re.compile(f"[{WIDE}]")
 FOUR_DIGITS = re.compile(r"\d\d\d\d(?<!\d{5})(?!\d)")
 YEARS = range(1900, 2100)
 BUDDHIST_ERA = 543
@@ -111,19 +104,6 @@ def date_in(text: str, wanted: Wanted) -> date | None:
             if month and (day := _DAY.search(text)):
                 return date(year, month, int(day[0]))
     return None
-
-
-def is_dateline(text: str, wanted: Wanted) -> bool:
-    """Whether a block is a date with at most a label, such as "Posted 7 March 2025". A headline says more."""
-    if len(text) > MAX_DATELINE or text[-1] in ".。។!?" or not _year(text):
-        return False
-    around = _AROUND_NUMBERS.fullmatch(text)
-    if not around or len(text.split()) > DATELINE_WORDS:
-        return False
-    before, after = (len(part) + 2 * len(_WIDE.findall(part)) for part in around.groups())
-    labelled = _LABEL.search(around[1]) or _LABEL.search(around[2], 2)
-    short = labelled or (before <= LETTERS_BEFORE_DATE and after <= LETTERS_AFTER_DATE)
-    return bool(short and (_YEAR_LAST.search(text) or date_in(text, wanted)))
 
 
 def published(document: Document, wanted: Wanted) -> date | None:

@@ -5,6 +5,8 @@ Only its label tells one from a fee or a date. Under a label that isn't listed, 
 
 import re
 
+from bicrawl_lib.lang.characters import STOPS
+
 LABEL_LETTERS = 30
 _LABELS = """views? viewed hits clicks reads read readers visits visitors? online downloads likes shares
     vues visites visitas vistas lecturas visualizações acessos visualizzazioni visite aufrufe zugriffe besucher
@@ -19,7 +21,7 @@ _LABEL = re.compile(
 )
 # At the end of a line, or among other such notes. A sentence that goes on or ends is prose.
 # One pattern for each colon, since a search for a single character is several times as fast.
-_COUNTS = [re.compile(colon + r" ?\d[\d,]{0,12}(?=[^.。។!?\n]{0,40}$)", re.MULTILINE) for colon in ":："]
+_COUNTS = [re.compile(rf"{colon} ?\d[\d,]{{0,12}}(?=[^{STOPS}\n]{{0,40}}$)", re.MULTILINE) for colon in ":："]
 
 
 def without_counters(text: str) -> str:

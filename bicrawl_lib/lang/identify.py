@@ -136,6 +136,7 @@ def identifier_for(wanted: Wanted) -> Identifier:
     return Identifier(wanted)
 
 
+@cache
 def identifier(pair: Pair) -> Identifier:
     """For work within one pair, whose two languages are its `rare` and its `common`."""
     return identifier_for(wanted_by(pair))

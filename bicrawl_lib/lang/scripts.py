@@ -6,6 +6,8 @@ from functools import cache, partial
 
 import regex
 
+from bicrawl_lib.lang.characters import is_script
+
 LATIN, HAN = "Latn", "Hani"
 # Chinese and Khmer prose about software can be mostly Latin letters; English quotes another script far less.
 NATIVE_SHARE = 0.08
@@ -24,19 +26,11 @@ _BEYOND_LATIN = re.compile("[^\x00-\u036f\u1e00-\u1eff\u2000-\u2bff]")
 _LATIN_LETTER = re.compile("[A-Za-zÀ-ÖØ-öø-ɏ]")
 
 
-def _in_unicode(script: str) -> bool:
-    try:
-        regex.compile(rf"\p{{sc={script}}}")
-    except regex.error:
-        return False
-    return True
-
-
 @cache
 def runs_of(codes: frozenset[str]) -> regex.Pattern[str]:
     """Matches the letters and marks of these scripts, but not their digits or signs, which other languages borrow."""
     # A script that Unicode lacks is typed in Latin letters.
-    scripts = "".join(rf"\p{{sc={code if _in_unicode(code) else LATIN}}}" for code in sorted(codes))
+    scripts = "".join(rf"\p{{sc={code if is_script(code) else LATIN}}}" for code in sorted(codes))
     return regex.compile(rf"(?V1)[[{scripts}]&&[\p{{L}}\p{{M}}]]+")
 
 
@@ -58,7 +52,7 @@ class Scripts:
 
     def __init__(self, expected: Collection[str]) -> None:
         self._expected = frozenset(expected)
-        names = tuple(dict.fromkeys((LATIN, *_WIDESPREAD, *sorted(filter(_in_unicode, expected)))))
+        names = tuple(dict.fromkeys((LATIN, *_WIDESPREAD, *sorted(filter(is_script, expected)))))
         self._names, self._initials = (*names, "Zzzz"), _Initials(names)
 
     def of(self, text: str) -> str | None:
@@ -90,4 +84,4 @@ class Scripts:
 
 def family(code: str) -> str:
     """The name that `Scripts` gives a Unicode script: kana go with the Chinese characters among which they stand."""
-    return HAN if code in ("Hira", "Kana", "Bopo") else code if _in_unicode(code) else LATIN
+    return HAN if code in ("Hira", "Kana", "Bopo") else code if is_script(code) else LATIN

@@ -4,10 +4,10 @@ import html
 import re
 
 from bicrawl_lib.lang import damage
+from bicrawl_lib.lang.characters import WIDE
 
 # Browsers drop a newline between these (CSS Text 3, 4.1.3). In Thai or Khmer it is a space, and may end a sentence.
-WIDE = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff60"
-_BREAK_IN_WORD = re.compile(rf"\n(?<=[{WIDE}]\n)(?=[{WIDE}])")
+_BREAK_IN_WORD = re.compile(rf"\n(?<={WIDE}\n)(?={WIDE})")
 # Controls, soft hyphens, and the glyphs of icon fonts, which stand between words.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u2060\ufeff\ufffe\uffff]|[\ue000-\uf8ff](?<![^ ].)|[\ue000-\uf8ff]$"

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, islice, pairwise, repeat
+from itertools import chain, islice, pairwise
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from bicrawl_lib.alignment.aligner import Text
-from bicrawl_lib.cleaning import junk
+from bicrawl_lib.cleaning.blocks import dropped_blocks
 from bicrawl_lib.cleaning.filters import is_code
-from bicrawl_lib.extract.blocks import BREADCRUMB, CODE, LINK, TITLE
-from bicrawl_lib.extract.metadata import FOUR_DIGITS, MAX_DATELINE, is_dateline
+from bicrawl_lib.cleaning.reasons import Reason
+from bicrawl_lib.extract.blocks import CODE, LINK, TITLE
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.damage import mend
@@ -20,7 +20,6 @@ from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.lang.sentences import split_sentences
 from bicrawl_lib.lang.wanted import Wanted
 from bicrawl_lib.lang.words import words
-from bicrawl_lib.pairing.boilerplate import boilerplate_in
 
 # Preformatted text is code, unless a page has little else.
 PROSE_IN_CODE_SHARE = 0.9
@@ -43,22 +42,6 @@ class Passage(NamedTuple):
 
 def _cut(text: str, offsets: Sequence[int]) -> list[str]:
     return [piece for start, stop in pairwise((0, *offsets, len(text))) if (piece := text[start:stop].strip())]
-
-
-def _not_prose(content: Content, boilerplate: Collection[int], wanted: Wanted) -> dict[int, str]:
-    """Why each of the blocks that are dropped is, by index."""
-    texts = content.texts
-    reasons = {at: "breadcrumbs" for at, kind in enumerate(content.kinds) if kind == BREADCRUMB}
-    dated = {
-        text
-        for text in filter(FOUR_DIGITS.search, [t for t in texts if len(t) <= MAX_DATELINE])
-        if is_dateline(text, wanted)
-    }
-    if dated:
-        reasons |= {at: "dateline" for at, text in enumerate(texts) if text in dated}
-    if any(map(str.__contains__, texts, repeat("orem ipsum"))):
-        reasons |= {at: junk.PLACEHOLDER for at, text in enumerate(texts) if junk.is_filler(text)}
-    return reasons | dict.fromkeys(boilerplate_in(content, boilerplate), "boilerplate")
 
 
 def _own_blocks(content: Content, dropped: Collection[int], boilerplate: Collection[int]) -> list[tuple[str, str, int]]:
@@ -88,14 +71,14 @@ class Prose:
         # Some sites give every page one <title>, and put the real one in a heading.
         self.title = [text for text in islice(headings, 2) if hash64(text) not in boilerplate]
         self._identifier = identifier_for(wanted)
-        reasons = _not_prose(content, boilerplate, wanted)
-        self.dropped = Counter(reasons.values())  # blocks, by reason
+        reasons = dropped_blocks(content, boilerplate, wanted)
+        self.dropped = Counter[str](reasons.values())  # blocks, by reason
         blocks = _own_blocks(content, reasons, boilerplate)
         self.code = [text for text, kind, _ in blocks if kind == CODE]
         code = sum(map(len, self.code))
         if code and code < PROSE_IN_CODE_SHARE * sum(len(text) for text, kind, _ in blocks if kind != LINK):
             blocks = [block for block in blocks if block[1] != CODE]
-            self.dropped["code"] = len(self.code)
+            self.dropped[Reason.CODE] = len(self.code)
         languages = self._identifier.languages([text for text, _, _ in blocks])
         self.passages = [
             tuple.__new__(Passage, (text, kind, target, language))

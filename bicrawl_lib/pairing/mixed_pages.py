@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bicrawl_lib.lang.characters import CLOSERS, COLONS, SEMICOLONS, SPACES, STOPS, one_of
 from bicrawl_lib.lang.identify import Identifier
 from bicrawl_lib.pairing.main_text import Passage
 
@@ -16,12 +17,15 @@ INLINE_PAGE_SHARE = 0.4
 # Passages, spread over a page, that show whether it is worth taking apart.
 SAMPLE = 60
 
+_STOPS = "".join(stop for stop in STOPS if not stop.isascii())
+_CLOSERS = one_of(CLOSERS + '"') + "*+"
+# Up to any mark after which the language may change. An ASCII one needs a space after it, or another script.
 _SENTENCE = re.compile(
-    r".(?:[^。！？។៕.!?:\s]++|.)*?"  # any text, taken a word at a time
-    r"(?:[。！？។៕]+[”’」』）)\"]*\s*|(?<![.!?:])[.!?:]++[”’)\"]*+(?:\s+|(?=[^\x00-\u2000]))|\s[/|]\s|$)",
+    rf".(?:[^{_STOPS}.!?:\s]++|.)*?"  # any text, taken a word at a time
+    rf"(?:[{_STOPS}]+{_CLOSERS}\s*|(?<![.!?:])[.!?:]++{_CLOSERS}(?:\s+|(?=[^\x00-\u036f]))|\s[/|]\s|$)",
     re.DOTALL,
 )
-_ENDING = r"[\s\d\u200b.。!！?？:：;；…”’」』）)\]»\"។៕]*"
+_ENDING = rf"(?:\d|{one_of(STOPS + COLONS + SEMICOLONS + CLOSERS + SPACES)}|[…\"])*"
 _LATIN_WORDS = re.compile(r"[A-Za-z][A-Za-z]\S{0,20}+\s++\S{0,20}[a-z]")
 
 

@@ -11,6 +11,7 @@ from bicrawl_lib.alignment.aligned_document import segments_of
 from bicrawl_lib.alignment.aligner import Group, Text, align_many, same_kinds
 from bicrawl_lib.alignment.lexicon.translations import DATA, Lexicon
 from bicrawl_lib.alignment.segments import Segment
+from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.extract.blocks import LINK
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.pairing import mixed_pages
@@ -92,7 +93,7 @@ def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Tri
         copied,
         likeness,
         _overlap([*src.images, *src.code], [*tgt.images, *tgt.code]),
-        {"copied block": twice, "link that its twin lacks": links},
+        {Reason.COPIED_BLOCK: twice, Reason.UNMATCHED_LINK: links},
     )
 
 

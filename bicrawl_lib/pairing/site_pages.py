@@ -8,13 +8,13 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
+from bicrawl_lib.cleaning.boilerplate import learn_boilerplate
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages.codes import Tag
 from bicrawl_lib.lang.variants import page_variant
 from bicrawl_lib.pairing import mixed_pages
-from bicrawl_lib.pairing.boilerplate import learn_boilerplate
 from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.spare_cores import share_out

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from bicrawl_lib.extract.document import Attributes
 from bicrawl_lib.extract.html import style_hints
 from bicrawl_lib.hashing import hash64
+from bicrawl_lib.lang.characters import OPENERS, PAUSES, STOPS
 
 # Cards within a row within a link is as deep as real pages go.
 MAX_NESTING = 3
@@ -126,9 +127,9 @@ def _apart(before: str, after: str, left: Element, right: Element, box: Element,
             return True
         if glued and "@" in after and " " not in after and len(before) > SHORT_WORD:
             return True
-    if not _may_begin(first) or not (last.isalnum() or last in ".!?)%+。）" or last > "\u0900"):
+    if not _may_begin(first) or not (last.isalnum() or last in STOPS or last in ")%+" or last > "\u0900"):
         return False
-    if last in "：，、（「“‘’" or (len(before) == 1 and not last.isdigit()):  # a drop capital, too
+    if last in PAUSES + OPENERS + "’" or (len(before) == 1 and not last.isdigit()):  # a drop capital, too
         return False
     if glued and _shows_a_seam(before, after, left, right, box, tiled=tiled):
         return True

@@ -8,6 +8,7 @@ from bicrawl_lib.extract.html import style_hints
 from bicrawl_lib.extract.html.inline_boundaries import Box, Fields, Meeting, meetings
 from bicrawl_lib.extract.html.line_breaks import Line, runs_on, unwrap
 from bicrawl_lib.lang import typography
+from bicrawl_lib.lang.characters import CLOSERS, PAUSES, STOPS, ends_sentence, one_of
 from bicrawl_lib.lang.typography import mend, tidy
 
 # The looks that an element hands down to the blocks inside it.
@@ -23,7 +24,7 @@ READ_MORE = 80  # a hidden end of a paragraph that is longer than this waits for
 MOST_ELEMENTS = 24  # in a line; more are links, or colour its code or its letters one by one
 MOST_VARIANTS = 5
 SHORTEST_SLIP = 12  # shorter blocks, half of all, are not worth mending
-_MAY_BEGIN = re.compile(r"\s*+(?![a-z,.:;)，。、：）])")
+_MAY_BEGIN = re.compile(rf"\s*+(?![a-z]|{one_of(STOPS + PAUSES + CLOSERS)})")
 _TRAIL = re.compile(r"\s*[>＞»›]")
 
 Link = tuple[int, str, str]  # its first run, its text and its href
@@ -151,7 +152,7 @@ class Layout:
             self.first_text, self.link_start = self.link_text(), len(runs)
         if self.hidden and raw.strip():
             at, text, shown = self.hidden[-1]
-            if not shown and len(text) > READ_MORE and text.rstrip()[-1:] in ".。។!?" and not self.text(at).strip():
+            if not shown and len(text) > READ_MORE and ends_sentence(text) and not self.text(at).strip():
                 runs.append(text)
         if kind == CODE:
             self.blocks += (Block(text, CODE) for text in map(tidy, raw.split("\n\n")) if text)
@@ -236,7 +237,7 @@ class Layout:
             look & style_hints.CRUMBS
             and len(text) <= LONGEST_CRUMB
             and not look & style_hints.HEADING
-            and text[-1:] not in ".。"
+            and not ends_sentence(text)
         ):
             kind = BREADCRUMB
         if len(text) > SHORTEST_SLIP or "&" in text or "#" in text:

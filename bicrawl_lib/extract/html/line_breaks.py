@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bicrawl_lib.extract.blocks import LINK, Block
-from bicrawl_lib.lang.typography import WIDE, tidy
+from bicrawl_lib.lang.characters import COLONS, SEMICOLONS, STOPS, WIDE, ends_sentence
+from bicrawl_lib.lang.typography import tidy
 
 # A line that was wrapped by hand has this many letters, and this share of the longest line's. A title has fewer.
 WRAPPED_LINE = 25
@@ -17,15 +18,14 @@ HEADING_LINES = 4
 LONGEST_RUN = 3000
 SALUTATION = 8  # "Dear all," has a comma too, in about this many wide letters
 
-_STOPS = ".!?…。！？．។៕။؟۔।॥։።"
-_FINISHED = re.compile(rf"[{_STOPS}:：;；៖][\"'”’»)）」』\]]*$")
-_HAS_STOP = re.compile(rf"[{_STOPS}](?:[\s\"'”’»)）」』]|$)|[。！？។။]")
+# A dot inside a word or a number ends nothing.
+_HAS_STOP = re.compile(rf"[{STOPS}](?!(?<=[.!?])\w)")
 _ITEM = re.compile(r"[-–—•·*・●○■□◆◇▪▶►※✓✔→]|[(（]?(?:\d{1,2}|[a-z]|[ivx]{2,4})(?:[.)）、](?!\d))|[①-⑳]")
 _LABELLED = re.compile(r"[^:：,.]{1,25}(?:: |：)|\S+@|www\.|https?:")
 _SMALL_WORD = re.compile(r"(?: [^\W\d]{1,3}| &)$")
 _JUST_BEGUN = re.compile(r"[^\W\d]{4}[.!?] [^\W\d]+(?: [^\W\d]+){0,2}$")  # a sentence, after one that has ended
 _FIRST_WORD = re.compile(r"[^\W\d_]++(?![\w@(]|[.:/]\S)")
-_WIDE = re.compile(f"[{WIDE}\uac00-\ud7a3]")
+_WIDE = re.compile(f"{WIDE}|[\uac00-\ud7a3]")
 # Neither has spaces between words. The first scripts have a full stop; in the others a break may be all that there is.
 _PHRASED = re.compile("[\u1000-\u109f\u1780-\u17ff]")
 _UNSTOPPED = re.compile("[\u0e00-\u0eff]")
@@ -48,13 +48,13 @@ def unwrap(lines: Sequence[Line], *, heading: bool) -> list[tuple[Block, str]]:
     full = max(WRAPPED_LINE, FULL_LINE * max(widths))
     last_stop = max((at for at, text in enumerate(texts) if _HAS_STOP.search(text)), default=-1)
     wrapped = any(
-        len(a) >= WRAPPED_LINE and _starts_in_lower_case(b) and a[-1] not in _STOPS for a, b in pairwise(texts)
+        len(a) >= WRAPPED_LINE and _starts_in_lower_case(b) and a[-1] not in STOPS for a, b in pairwise(texts)
     )
     groups = [[lines[0]]]
     for at, following in enumerate(lines[1:]):
         line, text, next_text = lines[at], texts[at], texts[at + 1]
         other_link = line.block.kind == LINK == following.block.kind and line.target != following.target
-        if other_link or _FINISHED.search(text) or _ITEM.match(next_text):
+        if other_link or ends_sentence(text, also=COLONS + SEMICOLONS + "…") or _ITEM.match(next_text):
             joined = False
         elif line.soft or text[-1] in "、，":
             joined = True

@@ -13,6 +13,7 @@ from bicrawl_lib.extract.html import style_hints
 from bicrawl_lib.extract.html.layout import INHERITED, Layout
 from bicrawl_lib.extract.html.style_hints import BY_CLASS
 from bicrawl_lib.lang import typography
+from bicrawl_lib.lang.characters import ends_sentence
 from bicrawl_lib.lang.typography import tidy
 
 __all__ = ["Anchor", "Document", "decode_html", "parse_utf8", "tidy"]
@@ -288,7 +289,7 @@ _ENDS: dict[str, Callable[[_Reader, int], int | None]] = {
 
 def _is_aside(before: str, text: str) -> bool:
     """A whole sentence that is set against the word before it."""
-    return bool(before[-1:].strip()) and text[:1].isupper() and text.rstrip()[-1] in ".!?"
+    return bool(before[-1:].strip()) and text[:1].isupper() and ends_sentence(text)
 
 
 def _is_sign(look: int, text: str) -> bool:

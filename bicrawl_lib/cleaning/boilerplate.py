@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bicrawl_lib.extract.blocks import CODE, LINK, TITLE
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.hashing import hash64
+from bicrawl_lib.lang.characters import STOPS
 
 # A block is repeated when this many pages have it, and this share of them. Each language has its own footer.
 BOILERPLATE_PAGES = 4
@@ -67,7 +68,7 @@ def _page(content: Content) -> _Page:
 def _is_paragraph(text: str, kind: str) -> bool:
     if kind in (LINK, TITLE, CODE, "h1"):
         return False
-    return len(text.encode()) >= (PARAGRAPH_BYTES // 2 if text[-1] in ".!?。！？។" else PARAGRAPH_BYTES)
+    return len(text.encode()) >= (PARAGRAPH_BYTES // 2 if text[-1] in STOPS else PARAGRAPH_BYTES)
 
 
 def _frame(pages: Sequence[_Page], counts: Mapping[int, int]) -> set[int]:
