@@ -1,6 +1,5 @@
 """A home: the folder that holds one corpus, with its settings, its database and its logs."""
 
-import os
 import shutil
 import sys
 import textwrap
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.paths import atomic_write
 from bicrawl_lib.settings import DEFAULT_PAIR, FILE_NAME, Settings
 from bicrawl_lib.store import embedded
 
@@ -36,10 +36,9 @@ def _first_settings_file(settings: Settings) -> str:
 
 def write_private(path: Path, text: str) -> None:
     """Write a file that may hold a password: whole or not at all, and readable by its owner alone."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}")
-    draft.touch(mode=0o600)
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    with atomic_write(path) as draft:
+        draft.touch(mode=0o600)
+        draft.write_text(text, encoding="utf-8")
 
 
 def with_pairs(db: "Database", settings: Settings) -> Settings:

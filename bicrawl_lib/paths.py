@@ -1,9 +1,10 @@
-"""Where the folders that ship beside the package are, and the cache."""
+"""Files on disk: the folders that ship with the package, the cache, and writing a file whole or not at all."""
 
 import os
 import pickle
-from collections.abc import Callable
-from contextlib import suppress
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +30,22 @@ def cached(name: str, make: Callable[[], Any]) -> Any:
         return make()
     with suppress(Exception), path.open("rb") as file:
         return pickle.load(file)
-    made, draft = make(), path.with_suffix(f".{os.getpid()}")
+    made = make()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                pickle.dump(made, file, pickle.HIGHEST_PROTOCOL)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with atomic_write(path) as draft:
+            draft.write_bytes(pickle.dumps(made, pickle.HIGHEST_PROTOCOL))
     return made
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`, for a file or a folder. It replaces `path` if the block ends well, or else goes."""
+    draft = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.part")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            draft.unlink()

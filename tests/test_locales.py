@@ -4,7 +4,7 @@ import pytest
 from iso639 import iter_langs
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.fetch.language_markers import Naming
+from bicrawl_lib.fetch.language_markers import LanguageMarkers
 from bicrawl_lib.lang.identify import Identifier
 from bicrawl_lib.lang.languages import CODES, Pair, name
 from bicrawl_lib.lang.sentences import split_sentences
@@ -70,7 +70,7 @@ def test_a_language_that_no_library_serves_still_works(code):
     wanted = wanted_by(Pair.parse(f"{code}-en"))
     text = "The ferry leaves at nine, and it is back with the evening tide."
     assert Identifier(wanted).languages([text]) == ["en"]
-    assert Naming(wanted).read(f"http://a.test/{code}/").language == code
+    assert LanguageMarkers(wanted).read(f"http://a.test/{code}/").language == code
     assert words("Aa 12", code) == ["aa", "12"] and len(split_sentences("Bo ta. Ka mo.", code)) == 2
     assert name(code) != code
 

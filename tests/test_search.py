@@ -7,15 +7,15 @@ from conftest import needs
 from server import Reply
 from stories import add_site, english_site, pairs, story
 
-from bicrawl_lib.crawl.language_switches import ClueFinder
+from bicrawl_lib.crawl.language_switches import SwitchFinder
 from bicrawl_lib.crawl.twin_urls import likely_twins
 from bicrawl_lib.demo.web import page
 from bicrawl_lib.fetch import render
-from bicrawl_lib.fetch.language_markers import naming
+from bicrawl_lib.fetch.language_markers import markers_for
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.wanted import wanted_by
 
-KHMER = naming(wanted_by(Pair.parse("km-en")))
+KHMER = markers_for(wanted_by(Pair.parse("km-en")))
 
 
 @pytest.fixture(autouse=True)
@@ -44,19 +44,19 @@ def _no_browser(request, monkeypatch):
     ],
 )
 def test_a_switch_gives_itself_away(html, href):
-    finder = ClueFinder(KHMER, "km")
+    finder = SwitchFinder(KHMER, "km")
     finder.read_html(html)
-    assert href in [*finder.clues.switches, *finder.clues.built()]
+    assert href in [*finder.hints.switches, *finder.hints.built()]
 
 
 def test_ordinary_controls_are_no_switches():
-    finder = ClueFinder(KHMER, "km")
+    finder = SwitchFinder(KHMER, "km")
     finder.read_html(
         "<select onchange=\"location='/size/'+this.value\"><option value=s>Small</select><a href='/a'>About</a>"
         "<b onclick=\"location='/shop.html'\">Shop</b><script>$.get('/menu.html')</script>"
     )
-    clues = finder.clues
-    assert (clues.switches, clues.built(), [*clues.pages], [*clues.resources]) == (
+    hints = finder.hints
+    assert (hints.switches, hints.built(), [*hints.pages], [*hints.resources]) == (
         {},
         [],
         ["/shop.html"],

@@ -19,7 +19,7 @@ DOINGS = {
 }
 
 
-class ChainState(NamedTuple):
+class DagState(NamedTuple):
     paused: bool
     next_run: datetime | None
     active: bool
@@ -36,7 +36,7 @@ class Activity(NamedTuple):
     problems: list[str]
 
 
-def _state(chain: ChainState, status: Status, *, stopped: bool) -> tuple[str, str]:
+def _state(chain: DagState, status: Status, *, stopped: bool) -> tuple[str, str]:
     if chain.paused:
         return "paused", "Paused: nothing is crawled until the DAG is resumed"
     if chain.active and stopped:
@@ -59,7 +59,7 @@ def _left(db: Database, settings: Settings, status: Status) -> str:
     return (", and ".join(parts) or "nothing is due") + (f"; at least {span(least)} of crawling" if least else "")
 
 
-def describe(db: Database, settings: Settings, status: Status, chain: ChainState) -> Activity:
+def describe(db: Database, settings: Settings, status: Status, chain: DagState) -> Activity:
     facts, problems, stopped = [], list(status.problems), False
     if status.round and status.round_started_at:
         counts, stopped = rounds.totals(db, status.round), rounds.get(db, status.round).stopped

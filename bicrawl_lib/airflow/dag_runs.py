@@ -11,7 +11,7 @@ from airflow.utils.types import DagRunTriggeredByType
 from sqlalchemy import select, update
 
 from bicrawl_lib.airflow import TAG
-from bicrawl_lib.airflow.activity import ChainState
+from bicrawl_lib.airflow.activity import DagState
 from bicrawl_lib.airflow.corpus import Corpus, url_of
 from bicrawl_lib.errors import BicrawlError
 
@@ -35,7 +35,7 @@ def database_url(corpus: Corpus) -> str:
         raise BicrawlError(f"Airflow's API server has no Connection {corpus.conn_id}. Add it under Admin.") from None
 
 
-def state(dag_id: str) -> ChainState:
+def state(dag_id: str) -> DagState:
     runs = select(DagRun.run_id).where(DagRun.dag_id == dag_id).limit(1)
     tasks = select(TaskInstance.task_id, TaskInstance.state, TaskInstance.queued_dttm).where(
         TaskInstance.dag_id == dag_id
@@ -48,7 +48,7 @@ def state(dag_id: str) -> ChainState:
         last = session.scalar(runs.where(DagRun.state.not_in(ACTIVE)).order_by(DagRun.id.desc()))
         present = session.execute(tasks.where(TaskInstance.run_id == active)).all()
         past = session.execute(tasks.where(TaskInstance.run_id == last, TaskInstance.state == "failed")).all()
-    return ChainState(
+    return DagState(
         paused=paused,
         next_run=None if paused else next_run,
         active=active is not None,

@@ -25,6 +25,7 @@ from bicrawl_lib.airflow.task_watch import counted, report, watching
 from bicrawl_lib.corpus import search_index
 from bicrawl_lib.crawl.seeds import typed
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.paths import atomic_write
 from bicrawl_lib.rounds import stages
 from bicrawl_lib.rounds import tasks as round_tasks
 from bicrawl_lib.settings import Settings
@@ -161,14 +162,13 @@ def write_delta(corpus: Corpus, destination: str) -> list[str]:
 
 def _upload(file: Path, target: ObjectStoragePath) -> None:
     """Whole or not at all: a bucket shows an object once it is complete, and a folder needs a rename."""
-    in_folder = target.protocol == "file"
-    if in_folder:
+    if target.protocol == "file":
         target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.part") if in_folder else target
-    with file.open("rb") as source, draft.open("wb") as out:  # type: ignore[no-untyped-call]
-        shutil.copyfileobj(source, out)
-    if in_folder:
-        Path(draft.path).replace(target.path)
+        with atomic_write(Path(target.path)) as draft:
+            shutil.copyfile(file, draft)
+    else:
+        with file.open("rb") as source, target.open("wb") as out:  # type: ignore[no-untyped-call]
+            shutil.copyfileobj(source, out)
 
 
 def announce(corpus: Corpus) -> dict[str, object]:

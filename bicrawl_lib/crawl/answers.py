@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from bicrawl_lib.crawl.ingest.reading import NEEDS_RENDERING, Reading, read
 from bicrawl_lib.crawl.schedule import Host
-from bicrawl_lib.crawl.session import Errand, Session
+from bicrawl_lib.crawl.session import Session, Steps
 from bicrawl_lib.crawl.sites.scope import Target
 from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.extract.confined import OverLimit
-from bicrawl_lib.fetch.opt_outs import wishes
-from bicrawl_lib.fetch.politeness import MAX_REDIRECTS
+from bicrawl_lib.fetch.opt_outs import page_rules
+from bicrawl_lib.fetch.redirects import TOO_MANY_REDIRECTS, Redirects
 from bicrawl_lib.fetch.responses import Failure, Response
 from bicrawl_lib.fetch.sitemaps import Sitemap, parse_sitemap
 from bicrawl_lib.store.links import Link
@@ -19,7 +19,6 @@ from bicrawl_lib.store.links import Link
 log = logging.getLogger(__name__)
 
 UNREADABLE = Failure("unreadable", permanent=True)
-TOO_MANY_REDIRECTS = Failure("too many redirects")
 
 
 class Answer(NamedTuple):
@@ -44,10 +43,10 @@ class Answer(NamedTuple):
         return self.status == 304 and bool(self.link.etag or self.link.last_modified)
 
 
-def get(session: Session, host: Host, link: Link, referer: str | None = None) -> Errand[Answer]:
+def get(session: Session, host: Host, link: Link, referer: str | None = None) -> Steps[Answer]:
     """It follows a redirect only to another spelling of the same link, such as https for http."""
     visitor, scope = session.visitor, session.scope
-    for _ in range(MAX_REDIRECTS + 1):
+    for _ in (redirects := Redirects(link.url)):
         reply = yield from session.request(host, link.url, partial(visitor.fetch, link, referer))
         answer, onward = _read(session, host, link, reply)
         if (
@@ -64,10 +63,16 @@ def get(session: Session, host: Host, link: Link, referer: str | None = None) ->
             if target.id != scope.target(link.url).id:
                 return Answer(link, answer.reply, redirect=target)
             link.url = url
-        elif isinstance(reply, Response) and answer.not_modified and not link.sitemap and wishes({}, reply.headers)[1]:
+        elif (
+            isinstance(reply, Response)
+            and answer.not_modified
+            and not link.sitemap
+            and page_rules({}, reply.headers)[1]
+        ):
             link.etag = link.last_modified = None  # it has opted out since
         else:
             return answer
+        redirects.follow(link.url)
     return Answer(link, TOO_MANY_REDIRECTS)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from bicrawl_lib.crawl import budgets
 from bicrawl_lib.crawl.ingest.harvest import Harvest
 from bicrawl_lib.crawl.schedule import Host, Schedule
-from bicrawl_lib.crawl.session import Errand, Interrupted, Session
+from bicrawl_lib.crawl.session import Interrupted, Session, Steps
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.turns import Turns
 from bicrawl_lib.crawl.visits import Visitor
@@ -53,9 +53,9 @@ class _Loop:
         self._session, self._schedule, self._brake, self._turns = session, session.schedule, brake, Turns(session)
         self._threads = session.settings.threads
         self._pool = ThreadPoolExecutor(self._threads, "fetch")
-        self._done: queue.SimpleQueue[tuple[Host, Errand[bool], Future[Any]]] = queue.SimpleQueue()
+        self._done: queue.SimpleQueue[tuple[Host, Steps[bool], Future[Any]]] = queue.SimpleQueue()
         self._under_way = 0
-        self._waiting: list[tuple[float, int, Host, Errand[bool]]] = []  # a heap, by the time at which each goes on
+        self._waiting: list[tuple[float, int, Host, Steps[bool]]] = []  # a heap, by the time at which each goes on
 
     def run(self) -> None:
         try:
@@ -73,7 +73,7 @@ class _Loop:
         return None if self._brake.on or full else self._schedule.wait()
 
     def _resume(self) -> float | None:
-        """Carry on with the errands whose wait is over. Returns the seconds until the next one's is."""
+        """Carry on with the coroutines whose wait is over. Returns the seconds until the next one's is."""
         while self._waiting and self._under_way < self._threads:
             if not self._brake.on and (left := self._waiting[0][0] - time.monotonic()) > 0:
                 return left
@@ -94,16 +94,16 @@ class _Loop:
             session.commit()
             return True
         try:
-            host, errand, work = self._done.get(timeout=min(wait or TICK_SECONDS, TICK_SECONDS))
+            host, coroutine, work = self._done.get(timeout=min(wait or TICK_SECONDS, TICK_SECONDS))
         except queue.Empty:
             return True
         self._under_way -= 1
-        self._advance(host, errand, work.result())
+        self._advance(host, coroutine, work.result())
         return True
 
-    def _advance(self, host: Host, errand: Errand[bool], result: object) -> None:
+    def _advance(self, host: Host, coroutine: Steps[bool], result: object) -> None:
         try:
-            work = errand.send(result)
+            work = coroutine.send(result)
         except Interrupted:
             host.stopped = True
             self._schedule.close(host)
@@ -114,9 +114,9 @@ class _Loop:
             self._brake.check()  # reading the last answer may have taken long
             if callable(work):
                 self._under_way += 1
-                self._pool.submit(work).add_done_callback(lambda done: self._done.put((host, errand, done)))
+                self._pool.submit(work).add_done_callback(lambda done: self._done.put((host, coroutine, done)))
             else:
-                heapq.heappush(self._waiting, (time.monotonic() + work, id(errand), host, errand))
+                heapq.heappush(self._waiting, (time.monotonic() + work, id(coroutine), host, coroutine))
 
 
 def crawl(db: Database, settings: Settings, round_: Round, bucket: int) -> None:

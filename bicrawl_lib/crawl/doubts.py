@@ -18,7 +18,7 @@ from bicrawl_lib.crawl.ingest.reading import Reading
 from bicrawl_lib.crawl.links import revisits
 from bicrawl_lib.crawl.recorder import MISSING, Recorder
 from bicrawl_lib.crawl.schedule import Host
-from bicrawl_lib.crawl.session import Errand, Session
+from bicrawl_lib.crawl.session import Session, Steps
 from bicrawl_lib.crawl.sites.looks import ALIKE_SHARE, MOST_LINES, Look, masked
 from bicrawl_lib.extract.confined import OVER_LIMIT
 from bicrawl_lib.extract.stored_text import Content
@@ -117,7 +117,7 @@ class Doubts:
         self._session, self._recorder, self._db = session, recorder, session.db
         self._cases: defaultdict[int, _Case] = defaultdict(_Case)
 
-    def weigh(self, host: Host, answer: Answer, *, as_witness: bool = False) -> Errand[bool]:
+    def weigh(self, host: Host, answer: Answer, *, as_witness: bool = False) -> Steps[bool]:
         """Record the answer if it is believed, and return whether it is. A calm witness was not due, so is not."""
         site, case = host.site, self._cases[host.site.id]
         if case.closed:  # it was under way on another host, and has been put off with the rest
@@ -159,7 +159,7 @@ class Doubts:
             return Suspect(answer, "same text", new, old.title != new.title)
         return None
 
-    def _hear(self, host: Host, suspect: Suspect, just_seen: bool) -> Errand[bool]:
+    def _hear(self, host: Host, suspect: Suspect, just_seen: bool) -> Steps[bool]:
         """Whether the suspect is to be believed. With no witness it is, unless its page was `just_seen` in order."""
         case, link = self._cases[host.site.id], suspect.answer.link
         if any(map(suspect.resembles, case.walls)):
@@ -187,7 +187,7 @@ class Doubts:
             case.grace[suspect.fate] = min(2 * case.grace[suspect.fate] + 1, MOST_UNHEARD)
         return True
 
-    def _call(self, host: Host, suspect: Suspect, witnesses: Sequence[Link]) -> Errand[tuple[list[Suspect], bool]]:
+    def _call(self, host: Host, suspect: Suspect, witnesses: Sequence[Link]) -> Steps[tuple[list[Suspect], bool]]:
         """Ask witnesses until one speaks for the site. Returns those that didn't, and whether one did."""
         fellows: list[Suspect] = []
         for link in witnesses:
@@ -211,7 +211,7 @@ class Doubts:
             return fellows, True
         return fellows, False
 
-    def _watch_streak(self, host: Host, answer: Answer) -> Errand[None]:
+    def _watch_streak(self, host: Host, answer: Answer) -> Steps[None]:
         """New links have nothing stored to differ from. But when many answer alike, a stored page can tell why."""
         streak, fate, page = self._cases[host.site.id].streak, _fate(answer), answer.page
         key: tuple[Fate, str] | None = None

@@ -10,15 +10,15 @@ from bicrawl_lib.crawl import answers
 from bicrawl_lib.crawl.answers import Answer
 from bicrawl_lib.crawl.connectivity import is_sound
 from bicrawl_lib.crawl.ingest.reading import Reading, read
-from bicrawl_lib.crawl.language_switches import ClueFinder
+from bicrawl_lib.crawl.language_switches import SwitchFinder
 from bicrawl_lib.crawl.recorder import Recorder
 from bicrawl_lib.crawl.schedule import Host
-from bicrawl_lib.crawl.session import Errand, Session
+from bicrawl_lib.crawl.session import Session, Steps
 from bicrawl_lib.crawl.sites.scope import Target
 from bicrawl_lib.crawl.sites.verdicts import LONGEST_PROBE, MOST_REQUESTS, PROBE_STEP
 from bicrawl_lib.crawl.twin_urls import likely_twins
 from bicrawl_lib.extract.html.parser import decode_html
-from bicrawl_lib.fetch.politeness import MAX_REDIRECTS
+from bicrawl_lib.fetch.redirects import Redirects
 from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.fetch.urls import clean
 from bicrawl_lib.store import link_queue, pages, sites
@@ -91,16 +91,16 @@ class Search:
         near, far = link_queue.witnesses(self._session.db, self._source, ())
         return next(iter([*far, *near]), None)
 
-    def run(self) -> Errand[None]:
+    def run(self) -> Steps[None]:
         if self._pages:
             if front := self._scope.front(self._source.url):
                 self._hidden[front] = None
             for language in self._site.to_seek or ():
                 yield from self._seek(language)
 
-    def _seek(self, language: str) -> Errand[None]:
+    def _seek(self, language: str) -> Steps[None]:
         """The cheap ways come first: the pages as they are, their scripts, likely URLs, and at last a browser."""
-        finders = {page.link.id: ClueFinder(self._scope.naming, language) for page in self._pages}
+        finders = {page.link.id: SwitchFinder(self._scope.markers, language) for page in self._pages}
         for page in self._pages:
             finders[page.link.id].read_html(_text(page.response))
             if (yield from self._follow(page, finders[page.link.id], language)):
@@ -111,13 +111,13 @@ class Search:
                 break
             if (yield from self._follow(front, finder, language)):
                 return
-        codes = [code for its in finders.values() for code in its.clues.codes if not code.isdigit()]
-        twins = likely_twins(self._scope.naming, front.link.url, language, codes)[:GUESSES]
+        codes = [code for its in finders.values() for code in its.hints.codes if not code.isdigit()]
+        twins = likely_twins(self._scope.markers, front.link.url, language, codes)[:GUESSES]
         for page in [page for page in self._pages[1:] if self._scope.target(page.link.url).name.language][:1]:
-            twins += likely_twins(self._scope.naming, page.link.url, language, codes)[:2]
+            twins += likely_twins(self._scope.markers, page.link.url, language, codes)[:2]
         if (yield from self._try(front, twins, language, named=False)):
             return
-        if finder.clues.writes_links and (rendered := (yield from self._render(front))):
+        if finder.hints.writes_links and (rendered := (yield from self._render(front))):
             finder.read_html(_text(rendered), written=True)
             yield from self._follow(front, finder, language)
 
@@ -126,19 +126,20 @@ class Search:
         targets = (self._scope.target(url) for url in urls if url)
         return [target for target in targets if target.site == self._site.name and not target.refusal]
 
-    def _follow(self, page: _Page, finder: ClueFinder, language: str) -> Errand[bool]:
-        self._hidden |= dict.fromkeys(self._resolve(page, finder.clues.pages))
-        return (yield from self._try(page, [*finder.clues.switches, *finder.clues.built()], language, named=True))
+    def _follow(self, page: _Page, finder: SwitchFinder, language: str) -> Steps[bool]:
+        self._hidden |= dict.fromkeys(self._resolve(page, finder.hints.pages))
+        return (yield from self._try(page, [*finder.hints.switches, *finder.hints.built()], language, named=True))
 
-    def _try(self, page: _Page, hrefs: Iterable[str], language: str, *, named: bool) -> Errand[bool]:
+    def _try(self, page: _Page, hrefs: Iterable[str], language: str, *, named: bool) -> Steps[bool]:
         """Whether one of them leads to the language. A switch that a page `named` may want to know that page."""
         untried = [target for target in self._resolve(page, hrefs) if target.id not in self._tried]
         chosen = untried[: SWITCHES if named else None]
         # Without a Referer a switch may have given an error page, so that alone is asked again.
         known = self._stored([target for target in chosen if not named or target.name.language])
-        for target in chosen:
-            for hop in range(MAX_REDIRECTS):
-                stored = target.id in (self._stored([target]) if hop else known)
+        for first in chosen:
+            for url in (redirects := Redirects(first.url)):
+                target = self._scope.target(url)
+                stored = target.id in (self._stored([target]) if redirects.followed else known)
                 if stored or target.id in self._tried or not self._may_ask:
                     break
                 self._tried.add(target.id)
@@ -153,9 +154,8 @@ class Search:
                         return True
                     break
                 self._session.harvest.count(self._site.id, "search")
-                if not (onward := answer.redirect and self._resolve(page, [answer.redirect.url])):
-                    break
-                target = onward[0]
+                if answer.redirect and (onward := self._resolve(page, [answer.redirect.url])):
+                    redirects.follow(onward[0].url)
         return False
 
     def _stored(self, targets: Sequence[Target]) -> set[int]:
@@ -178,14 +178,14 @@ class Search:
         own = {target.id for target in targets if target.site == self._site.name and not target.refusal}
         return len(own) > len(pages.glimpse(self._session.db, own))
 
-    def _read_resource(self, page: _Page, finder: ClueFinder) -> Errand[bool]:
+    def _read_resource(self, page: _Page, finder: SwitchFinder) -> Steps[bool]:
         """Read the likeliest script or menu that the finder has not seen. Returns whether there was one."""
-        clues, scope = finder.clues, self._scope
+        hints, scope = finder.hints, self._scope
         hrefs = [
-            href for href in clues.resources if _TELLING.search(href.rpartition("/")[2]) or not _LIBRARY.search(href)
+            href for href in hints.resources if _TELLING.search(href.rpartition("/")[2]) or not _LIBRARY.search(href)
         ]
         for href in sorted(hrefs, key=lambda href: not _TELLING.search(href.rpartition("/")[2])):
-            del clues.resources[href]
+            del hints.resources[href]
             url = clean(href, page.reading.base)
             if (
                 not url
@@ -205,7 +205,7 @@ class Search:
             return True
         return False
 
-    def _render(self, page: _Page) -> Errand[Response | None]:
+    def _render(self, page: _Page) -> Steps[Response | None]:
         session, left = self._session, self._allowance - self._spent
         wanted = self._scope.template(self._site.name).render is not False
         if self._rendered is None and left > 0 and wanted and session.visitor.can_render:
@@ -227,12 +227,14 @@ class Search:
         return self._rendered
 
     def _like(self, found: Link) -> Iterator[Target]:
-        """The twins of the stored pages, under the mark that this one has."""
-        scope, mark = self._scope, self._scope.target(found.url).name.mark
-        for page in pages.recent(self._session.db, self._site.id, LONGEST_PROBE) if mark and found.language else ():
-            twins = map(scope.target, likely_twins(scope.naming, page.url, str(found.language), [mark]))
+        """The twins of the stored pages, under the marker that this one has."""
+        scope, marker = self._scope, self._scope.target(found.url).name.marker
+        for page in pages.recent(self._session.db, self._site.id, LONGEST_PROBE) if marker and found.language else ():
+            twins = map(scope.target, likely_twins(scope.markers, page.url, str(found.language), [marker]))
             key = scope.target(page.url).name.twin_key
-            alike = (x for x in twins if x.name[1:] == (mark, key) and ("?" in x.url) == ("?" in found.url + page.url))
+            alike = (
+                x for x in twins if x.name[1:] == (marker, key) and ("?" in x.url) == ("?" in found.url + page.url)
+            )
             yield from islice(alike, 1)
 
     def conclude(self, recorder: Recorder) -> None:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from lxml import etree
 
-from bicrawl_lib.fetch.language_markers import Naming
+from bicrawl_lib.fetch.language_markers import LanguageMarkers
 
 # Markup of this size is parsed in a moment, whatever it holds. A switch is near the top or the bottom.
 MOST_CHARACTERS = 200_000
@@ -39,7 +39,7 @@ _INCLUDING = re.compile(r"include|src|load|hx-get")
 
 
 @dataclass
-class Clues:
+class Hints:
     """Each is an href as the page has it, and each dict an ordered set."""
 
     switches: dict[str, None] = field(default_factory=dict)  # they say that they lead to the language
@@ -59,17 +59,17 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda m: m[3] or chr(int(m[1] or m[2], 16)), text).encode(errors="replace").decode()
 
 
-class ClueFinder:
-    def __init__(self, naming: Naming, language: str) -> None:
-        self._naming, self._language = naming, language
-        self._spellings = set(naming.spellings_of(language))
-        self.clues = Clues()
+class SwitchFinder:
+    def __init__(self, markers: LanguageMarkers, language: str) -> None:
+        self._markers, self._language = markers, language
+        self._spellings = set(markers.spellings_of(language))
+        self.hints = Hints()
 
     def _is_code(self, text: str) -> bool:
         return text.lower() in self._spellings or re.split("[-_]", text.lower())[0] == self._language
 
     def _names(self, text: str) -> bool:
-        return 0 < len(text) <= LONGEST_LABEL and self._naming.switch(text) == self._language
+        return 0 < len(text) <= LONGEST_LABEL and self._markers.switch(text) == self._language
 
     def _labels(self, element: etree._Element) -> Iterator[str]:
         parts = list(islice(element.iter(), 7))
@@ -91,10 +91,10 @@ class ClueFinder:
         )
 
     def _offer(self, href: str, *, named: bool, page: bool) -> None:
-        if named or self._naming.read(href if "://" in href else f"http://-/{href}").language == self._language:
-            self.clues.switches[href] = None
+        if named or self._markers.read(href if "://" in href else f"http://-/{href}").language == self._language:
+            self.hints.switches[href] = None
         elif page:
-            self.clues.pages[href] = None
+            self.hints.pages[href] = None
 
     def read_html(self, html: str, *, written: bool = False) -> None:
         """If a script has `written` it, its plain links are news too."""
@@ -103,7 +103,7 @@ class ClueFinder:
         for element in root.iter(etree.Element) if root is not None else ():
             if element.tag == "script":
                 if source := element.get("src"):
-                    self.clues.resources[source] = None
+                    self.hints.resources[source] = None
                 self.read_code(element.text or "", markup=not written)
             elif element.attrib or element.tag == "option":
                 self._read_element(element, written)
@@ -131,13 +131,13 @@ class ClueFinder:
             self.read_code(text, named=named, markup=False)
         for name, value in data.items():
             if _URL.fullmatch(value) and _INCLUDING.search(name):
-                self.clues.resources[value] = None
+                self.hints.resources[value] = None
             elif _URL.fullmatch(value):
                 self._offer(value, named=named, page=element.tag != "input")
             elif self._is_code(value) or (
                 named and _CODE.fullmatch(value) and (name == "value" or _ABOUT_LANGUAGE.search(name))
             ):
-                self.clues.codes[value] = None
+                self.hints.codes[value] = None
                 if name == "value":
                     self._submit(element, value)
 
@@ -146,27 +146,27 @@ class ClueFinder:
         field_ = next(control.iterancestors("select"), control)
         form = next(control.iterancestors("form"), None)
         if form is not None and (name := field_.get("name")):
-            self.clues.switches[f"{form.get('action', '').partition('?')[0]}?{quote(name)}={quote(value)}"] = None
+            self.hints.switches[f"{form.get('action', '').partition('?')[0]}?{quote(name)}={quote(value)}"] = None
 
     def read_code(self, code: str, *, named: bool = False, markup: bool = True) -> None:
         """A script, a handler or JSON. It is `named` if it belongs to a control with the language's name."""
-        clues, code = self.clues, code[: 5 * MOST_CHARACTERS]
-        clues.writes_links |= bool(_WRITES.search(code) and _LINKING.search(code))
+        hints, code = self.hints, code[: 5 * MOST_CHARACTERS]
+        hints.writes_links |= bool(_WRITES.search(code) and _LINKING.search(code))
         found = list(islice(_STRING.finditer(code), MOST_STRINGS))
         strings = [_unescaped(match[1] or match[2] or match[3] or "") for match in found]
         naming = {at for at, text in enumerate(strings) if self._is_code(text) or (len(text) > 2 and self._names(text))}
         if named:
-            clues.codes |= dict.fromkeys(_NUMBER.findall(code))
+            hints.codes |= dict.fromkeys(_NUMBER.findall(code))
         for at, (match, text) in enumerate(zip(found, strings, strict=True)):
             before = code[max(match.start() - 40, 0) : match.start()]
             if self._pattern(code, found, strings, at) or "<" in text:
                 continue
             if _URL.fullmatch(text) and _LOADS.search(before) and not _in_menu(at, naming):
-                clues.resources[text] = None
+                hints.resources[text] = None
             elif _URL.fullmatch(text) and (len(text) > 1 or named):
                 self._offer(text, named=named or _in_menu(at, naming), page=bool(_GOES_TO.search(before)))
             elif self._is_code(text) or (named and _CODE.fullmatch(text)):
-                clues.codes[text] = None
+                hints.codes[text] = None
         if markup and (html := "".join(text for text in strings if "<" in text)):
             self.read_html(html, written=True)
 
@@ -185,7 +185,7 @@ class ClueFinder:
         else:
             return False
         if start.endswith(("/", "=", "_", "-", ".")) and _URL.fullmatch(f"{start}xx{end}"):
-            self.clues.patterns[start, end] = bool(_ABOUT_LANGUAGE.search(start + variable))
+            self.hints.patterns[start, end] = bool(_ABOUT_LANGUAGE.search(start + variable))
         return True
 
 

@@ -62,7 +62,7 @@ class Parameters:
                     self._drop(frontier, name, stored)
 
     def _twin_key(self, url: str) -> int:
-        return self._scope.naming.read(url).twin_key
+        return self._scope.markers.read(url).twin_key
 
     def _same_links(self, group: Sequence[Glimpse]) -> bool:
         """A text's hash may leave out its links, and they are all that the pages of a list differ in."""

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from datetime import UTC, datetime
 
-from bicrawl_lib.crawl.answers import TOO_MANY_REDIRECTS, UNREADABLE, Answer
+from bicrawl_lib.crawl.answers import UNREADABLE, Answer
 from bicrawl_lib.crawl.connectivity import reason_of
 from bicrawl_lib.crawl.frontier import Frontier
 from bicrawl_lib.crawl.ingest.harvest import Bequest, Harvest
@@ -13,7 +13,8 @@ from bicrawl_lib.crawl.links import revisits
 from bicrawl_lib.crawl.sites.scope import Target
 from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.extract.confined import OVER_LIMIT
-from bicrawl_lib.fetch.politeness import MAX_REDIRECTS, server_of
+from bicrawl_lib.fetch.politeness import server_of
+from bicrawl_lib.fetch.redirects import MAX_REDIRECTS, TOO_MANY_REDIRECTS
 from bicrawl_lib.fetch.responses import Failure, Kind, Response
 from bicrawl_lib.store import sites
 from bicrawl_lib.store.links import Link, Priority

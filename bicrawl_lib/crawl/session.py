@@ -1,6 +1,6 @@
-"""What one crawler holds during a round, and the steps that all its errands share.
+"""What one crawler holds during a round, and the steps that all its coroutines share.
 
-An errand is a generator that reads as straight code. It runs on the crawler's own thread, and yields each piece of
+A coroutine is a generator that reads as straight code. It runs on the crawler's own thread, and yields each piece of
 work that waits for the network, which a fetching thread then does; or the seconds that it has to wait.
 """
 
@@ -25,7 +25,7 @@ from bicrawl_lib.store.hosts import StoredOrigin
 from bicrawl_lib.store.links import Link, Priority
 
 T = TypeVar("T")
-Errand = Generator[Callable[[], Any] | float, Any, T]
+Steps = Generator[Callable[[], Any] | float, Any, T]
 
 # Links that one site may add in a round, before it has to wait for the next.
 MOST_NEW_LINKS = 200_000
@@ -34,7 +34,7 @@ RETRY_SECONDS = (1, 2, 4)
 
 
 class Interrupted(Exception):
-    """An errand can't go on, for no fault of its site. Its link stays due."""
+    """A coroutine can't go on, for no fault of its site. Its link stays due."""
 
 
 class Session:
@@ -107,12 +107,12 @@ class Session:
         host.frontier.budget -= requests
         self.harvest.batch.on(host.site.id).probed += requests
 
-    def _send(self, host: Host, url: str, work: Callable[[], T]) -> Errand[T]:
+    def _send(self, host: Host, url: str, work: Callable[[], T]) -> Steps[T]:
         """Do the work, and again for a while if it fails on our own side."""
         pauses = iter(RETRY_SECONDS if self.contact.answers else ())
         while True:
             delay = self.client.ready_at(server_of(url)) - time.time()
-            if 0 < delay <= MAX_WAIT_SECONDS:  # after an earlier request of the same errand
+            if 0 < delay <= MAX_WAIT_SECONDS:  # after an earlier request of the same coroutine
                 yield delay
             reply: T = yield work
             if not (isinstance(reply, Failure) and reply.ours):
@@ -126,7 +126,7 @@ class Session:
             else:
                 return reply
 
-    def request(self, host: Host, url: str, work: Callable[[], Response | Failure]) -> Errand[Response | Failure]:
+    def request(self, host: Host, url: str, work: Callable[[], Response | Failure]) -> Steps[Response | Failure]:
         """Have the work fetch a URL of the host's site, under its origin's rules, and count the cost."""
         origin = self.client.origin(url)
         while origin.needs_robots:
@@ -139,11 +139,11 @@ class Session:
         self.spend(host, reply.requests if isinstance(reply, Response) else 1)
         return reply
 
-    def read_rules(self, host: Host, url: str, source: Link | None = None) -> Errand[None]:
+    def read_rules(self, host: Host, url: str, source: Link | None = None) -> Steps[None]:
         """Read the next of an origin's files of rules. With a `source` for them, its sitemaps become links."""
         origin, site = self.client.origin(url), host.site
-        # Before its tdmrep.json was first read, no wishes of an origin have been carried out.
-        before, robots_due = origin.wishes if origin.tdmrep_at > 0 else None, origin.robots_due
+        # Before its tdmrep.json was first read, no opt-outs of an origin have been carried out.
+        before, robots_due = origin.opt_outs if origin.tdmrep_at > 0 else None, origin.robots_due
 
         def read() -> Failure | None:
             self.client.read_robots(url)
@@ -156,9 +156,9 @@ class Session:
         origin.requested_at = time.time()  # robots.txt may have redirected, to an origin that isn't saved
         self.spend(host, 1)
         host.frontier.budget += host.frontier.budget == 0  # or a budget of one would never reach a page
-        if origin.wishes != before and (origin.wishes or before):
+        if origin.opt_outs != before and (origin.opt_outs or before):
             self.commit()
-            host_opt_outs.apply(self.db, site.id, origin.name, origin.wishes)
+            host_opt_outs.apply(self.db, site.id, origin.name, origin.opt_outs)
         if not self._keep(host, origin, new_rules=True) or origin.robots_failure:
             return
         if source and robots_due and not site.blacklisted:

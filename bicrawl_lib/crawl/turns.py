@@ -11,7 +11,7 @@ from bicrawl_lib.crawl.language_search import Search
 from bicrawl_lib.crawl.parameters import Parameters
 from bicrawl_lib.crawl.recorder import Recorder
 from bicrawl_lib.crawl.schedule import Host
-from bicrawl_lib.crawl.session import Errand, Session
+from bicrawl_lib.crawl.session import Session, Steps
 from bicrawl_lib.fetch.politeness import OVERLOADED, server_of
 from bicrawl_lib.fetch.responses import Failure, Kind, Response
 from bicrawl_lib.fetch.urls import host_of
@@ -40,7 +40,7 @@ class Turns:
         self._session.commit()
         self._doubts.wind_up(self._session.frontiers.keys())
 
-    def take(self, host: Host) -> Errand[bool]:
+    def take(self, host: Host) -> Steps[bool]:
         """Returns whether the host may have more to do."""
         session, frontier, site = self._session, host.frontier, host.site
         if site.id in self._last_looks:
@@ -107,7 +107,7 @@ class Turns:
             session.contact.note_silence(site, link, reply)
             activity.down = True if link.state == "fetched" or site.crawled_at is None else activity.down
 
-    def _visit(self, host: Host, link: Link) -> Errand[None]:
+    def _visit(self, host: Host, link: Link) -> Steps[None]:
         host.asked = True
         answer = yield from answers.get(self._session, host, link)
         reply, overloaded = answer.reply, answer.status in OVERLOADED
@@ -126,7 +126,7 @@ class Turns:
         if host.failures >= MOST_FAILURES or host.timeouts >= MOST_TIMEOUTS or host.overloads >= MOST_OVERLOADS:
             self._give_up(host, reply)
 
-    def _last_look(self, host: Host) -> Errand[None]:
+    def _last_look(self, host: Host) -> Steps[None]:
         """Search for the languages that the probe has not met. Then see that the site is still as it was."""
         session, site = self._session, host.site
         self._last_looks.remove(site.id)

@@ -2,8 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,7 +16,7 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder, self._version = folder, version("bicrawl")
         folder.mkdir(parents=True, exist_ok=True)
-        for path in folder.glob("*.index*"):
+        for path in folder.glob("*"):
             with suppress(FileNotFoundError):
                 days = 1 if path.suffix != ".index" else KEPT_DAYS  # a draft is left by a process that was killed
                 if path.stat().st_mtime < time.time() - days * 86400:
@@ -29,14 +28,3 @@ class Cache:
         with suppress(FileNotFoundError):
             os.utime(path)
         return path
-
-
-@contextmanager
-def drafting(entry: Path) -> Iterator[Path]:
-    """An entry appears whole or not at all."""
-    draft = entry.with_name(f"{entry.name}.{os.urandom(4).hex()}")
-    try:
-        yield draft
-        draft.replace(entry)
-    finally:
-        draft.unlink(missing_ok=True)

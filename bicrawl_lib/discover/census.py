@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from bicrawl_lib.discover.cache import Cache, drafting
+from bicrawl_lib.discover.cache import Cache
 from bicrawl_lib.discover.parts import Part
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.fetch.domains import site_of
 from bicrawl_lib.lang.languages.codes import from_code
+from bicrawl_lib.paths import atomic_write
 
 Numbers = NDArray[np.int64]
 
@@ -68,7 +69,7 @@ class Census:
     def _count(self, job: tuple[Part, Path]) -> None:
         part, path = job
         with (
-            drafting(path) as draft,
+            atomic_write(path) as draft,
             pq.ParquetWriter(draft, _SCHEMA, compression="zstd", use_dictionary=["label"]) as out,
         ):
             for pages in part.read(part.groups, self._progress, with_urls=False):

@@ -86,7 +86,7 @@ class _Search:
         if missing := set(self.languages) - set(self.present):
             return (
                 f"The index has no page in {missing.pop()}, so the {self.pair} sites are ranked only by their pages in "
-                f"{self.present[0]} and by those pages' URL marks. Many will turn out to have one language."
+                f"{self.present[0]} and by those pages' URL markers. Many will turn out to have one language."
             )
         return None
 

@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from bicrawl_lib.batches import batches
 from bicrawl_lib.crawl.seeds.lists import URL_FIELDS
 from bicrawl_lib.discover import lines
-from bicrawl_lib.discover.cache import Cache, drafting
+from bicrawl_lib.discover.cache import Cache
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.discover.remote import RANGE_BYTES
 from bicrawl_lib.discover.sources import IndexFile
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.responses import FORMATS
+from bicrawl_lib.paths import atomic_write
 
 # An interruption costs at most this much work on each thread.
 PART_ROWS = 2_000_000
@@ -167,7 +168,7 @@ def parts_of(files: Sequence[IndexFile], cache: Cache, progress: Progress) -> tu
     }
 
     def convert(file: IndexFile) -> None:
-        with drafting(copies[file]) as draft:
+        with atomic_write(copies[file]) as draft:
             lines.convert(file, draft, progress)
 
     if unread := [file for file, copy in copies.items() if not copy.exists()]:

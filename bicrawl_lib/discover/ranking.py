@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bicrawl_lib.fetch.addresses import is_private
 
 # What a page on the smaller side is worth without a twin. An index holds only part of a site, so a page under a
-# language's mark often has a twin that it missed. Judged, not fitted: there is no labelled index to fit them on.
+# language's marker often has a twin that it missed. Judged, not fitted: there is no labelled index to fit them on.
 MARKED_PAGE = 0.5
 UNMARKED_PAGE = 0.25
 # A page that has the rarer language beside the other is most often the rarer one's, outweighed by its menus.
@@ -47,7 +47,7 @@ class Side(NamedTuple):
 def score(rarer: Side, other: Side, twins: int) -> float:
     small, large = sorted((rarer, other))
     mixed = rarer.mixed + other.mixed
-    # Marks on the larger side say little of the smaller: all of a site may lie under /en/.
+    # Markers on the larger side say little of the smaller: all of a site may lie under /en/.
     marked = max(twins, small.marked, large.marked * small.pages / max(large.pages, 1))
     few, many = sorted((rarer.pages, max(other.pages - (1 - MIXED_PAGE) * other.mixed, 0)))
     balance = math.sqrt(few / max(many, 1))
@@ -60,7 +60,7 @@ def score(rarer: Side, other: Side, twins: int) -> float:
 
 
 def score_of_one_side(side: Side) -> float:
-    """For an index of one language. A mark shows that the site has other versions; size alone shows little."""
+    """For an index of one language. A marker shows that the site has other versions; size alone shows little."""
     return MARKED_PAGE * side.marked + LONE_PAGE * math.sqrt(side.pages - side.marked)
 
 

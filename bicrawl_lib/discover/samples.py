@@ -1,4 +1,4 @@
-"""What the URLs of the promising sites say: their language marks, their twins, and where to enter each site."""
+"""What the URLs of the promising sites say: their language markers, their twins, and where to enter each site."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,11 +12,12 @@ import xxhash
 from numpy.typing import NDArray
 
 from bicrawl_lib.crawl.sites.scope import Scope
-from bicrawl_lib.discover.cache import Cache, drafting
+from bicrawl_lib.discover.cache import Cache
 from bicrawl_lib.discover.census import Numbers, Sites, distinct, languages_in
 from bicrawl_lib.discover.parts import Pages, Part
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.fetch.urls import identity
+from bicrawl_lib.paths import atomic_write
 
 # About five seconds' work. With more URLs than this, the largest sites are judged by a sample.
 MOST_URLS = 1_000_000
@@ -31,7 +32,7 @@ _SCHEMA = pa.schema(
         "mixed": pa.bool_(),  # it has a rarer wanted language too
         "identity": pa.int64(),
         "twin_key": pa.int64(),
-        "has_mark": pa.bool_(),
+        "has_marker": pa.bool_(),
         "marked": pa.bool_(),  # as the language that it is in
         "refused": pa.bool_(),  # a crawl would skip it; known only where there is a URL
         "url": pa.string(),  # only of a few, which might be the entry
@@ -77,7 +78,7 @@ class Samples:
         self._rows = pa.concat_tables([self._rows, *(pq.ParquetFile(job.path).read() for job in jobs)])
 
     def _sample_part(self, job: _Job) -> None:
-        with drafting(job.path) as draft, pq.ParquetWriter(draft, _SCHEMA, use_dictionary=False) as out:
+        with atomic_write(job.path) as draft, pq.ParquetWriter(draft, _SCHEMA, use_dictionary=False) as out:
             for pages in job.part.read(job.groups, self._progress, with_urls=True):
                 site = job.hosts["site"].take(pc.index_in(pages.hosts, job.hosts["host"])).fill_null(-1).to_numpy()
                 if rows := self._sample(pages, site[pages.host]):
@@ -106,12 +107,12 @@ class Samples:
         rows: list[tuple[object, ...]] = []
         entries = set()
         for its, url in zip(slot[taken].tolist(), pages.urls.take(pages.row[ours[taken]]).to_pylist(), strict=True):
-            language, name = its % kinds // 2, self._scope.naming.read(url)
+            language, name = its % kinds // 2, self._scope.markers.read(url)
             marked = name.language == self._wanted.languages[language]
             entry = None if (its, marked) in entries else url
             if not (refused := bool(entry and self._scope.refusal(entry, self._sites.names[its // kinds]))):
                 entries.add((its, marked))
-            about_url = identity(url), name.twin_key, bool(name.mark), marked, refused, entry
+            about_url = identity(url), name.twin_key, bool(name.marker), marked, refused, entry
             rows.append((its // kinds, language, bool(its % 2), *about_url))
         return rows
 
@@ -131,11 +132,11 @@ class Samples:
         return np.round(every * scale).astype(np.int64), np.round(marked * scale).astype(np.int64)
 
     def twins(self, one: str, other: str) -> Numbers:
-        """Each site's pairs of URLs, one in each language, that differ only in a language mark."""
+        """Each site's pairs of URLs, one in each language, that differ only in a language marker."""
         keys = self._of(one, other).group_by(["site", "twin_key"], use_threads=False)
-        keys = keys.aggregate([("language", "min"), ("language", "max"), ("has_mark", "any")])
+        keys = keys.aggregate([("language", "min"), ("language", "max"), ("has_marker", "any")])
         found = self._by_site(
-            keys.filter((pc.field("language_min") != pc.field("language_max")) & pc.field("has_mark_any"))
+            keys.filter((pc.field("language_min") != pc.field("language_max")) & pc.field("has_marker_any"))
         )
         share = self._shares[[self._wanted.languages.index(one), self._wanted.languages.index(other)]].min(axis=0)
         # The front page is in every sample, and so stands only for itself.

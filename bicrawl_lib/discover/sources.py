@@ -10,11 +10,12 @@ from urllib.parse import urljoin
 
 import orjson
 
-from bicrawl_lib.discover.cache import Cache, drafting
+from bicrawl_lib.discover.cache import Cache
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.discover.remote import Client, Facts, Missing, RemoteFile, is_url, shown
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract.file_lists import LIST_NAME, MAX_LIST_BYTES, files_in, lines_of
+from bicrawl_lib.paths import atomic_write
 
 CRAWL_LIST = "https://index.commoncrawl.org/collinfo.json"
 DATA = "https://data.commoncrawl.org/"
@@ -134,7 +135,7 @@ class Sources:
         if facts.by_range:
             return IndexFile(shown(name), facts.size or 0, version, (self._client, name, facts))
         if not (copy := self._cache.entry("copy", version)).exists() or not (facts.size or facts.version):
-            with drafting(copy) as draft, draft.open("wb") as out:
+            with atomic_write(copy) as draft, draft.open("wb") as out:
                 self._client.download(name, out)
             version = version if facts.size or facts.version else local_file(copy).version
         return IndexFile(shown(name), copy.stat().st_size, version, copy)

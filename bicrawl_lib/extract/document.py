@@ -9,10 +9,16 @@ from bicrawl_lib.extract.blocks import TITLE, Block
 
 # A later refresh reloads a page that is meant to be read.
 MAX_REFRESH_SECONDS = 10
-_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*(?:[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]*)|$)", re.IGNORECASE)
 _URL_VALUE = re.compile(r"(https?:|\.{0,2}/|\?)|[\w./-]+\.(s?html?|php|aspx?|jsp)\b")
 
 Attributes = Mapping[str, str]
+
+
+def refresh_target(value: str) -> str | None:
+    """Where a Refresh header or meta tag leads before the page could be read. Empty for the page itself."""
+    found = _REFRESH.match(value)
+    return (found[2] or "").strip() if found and int(found[1]) <= MAX_REFRESH_SECONDS else None
 
 
 class Anchor(NamedTuple):
@@ -61,8 +67,7 @@ class Document:
         """`seen` is false inside an element that a browser passes over, such as <noscript>."""
         content = attributes.get("content", "")
         if attributes.get("http-equiv", "").lower() == "refresh":
-            found = _REFRESH.match(content)
-            if found and seen and int(found[1]) <= MAX_REFRESH_SECONDS:
-                self.redirect = found[2].strip()
+            if seen and (target := refresh_target(content)):
+                self.redirect = target
         elif name := (attributes.get("name") or attributes.get("property") or attributes.get("http-equiv", "")).lower():
             self.meta[name] = f"{self.meta[name][:500]},{content}" if name in self.meta else content

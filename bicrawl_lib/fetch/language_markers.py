@@ -32,20 +32,20 @@ _FILLER = re.compile(
 _NUMBERED = re.compile(r"/id/\d")
 
 
-class Name(NamedTuple):
-    language: str | None  # None for a URL without a mark
-    mark: str
-    twin_key: int  # equal for URLs that differ only in their marks
+class UrlLanguage(NamedTuple):
+    language: str | None  # None for a URL without a marker
+    marker: str
+    twin_key: int  # equal for URLs that differ only in their markers
 
 
-class _Mark(NamedTuple):
+class _Marker(NamedTuple):
     text: str
     language: str | None  # ?lang=2 and ?lang=e tell versions apart, but not which is which
     sure: bool = True  # en-savoir-plus and learn-english may be ordinary words
 
 
-class Naming:
-    """Knows the marks of all the web's languages, and the more doubtful spellings of the wanted ones."""
+class LanguageMarkers:
+    """Knows the markers of all the web's languages, and the more doubtful spellings of the wanted ones."""
 
     def __init__(self, wanted: Wanted) -> None:
         self._wanted, self.languages = wanted, wanted.languages
@@ -68,7 +68,7 @@ class Naming:
         return Switches(self._wanted).offered
 
     def spellings_of(self, language: str) -> list[str]:
-        """The marks under which a site may keep a wanted language, the likeliest first."""
+        """The markers under which a site may keep a wanted language, the likeliest first."""
         return [s for s in spellings.spellings_of(language) if self._ours.get(s) == language and _SUBTAGS.fullmatch(s)]
 
     def language(self, tag: str) -> str:
@@ -82,13 +82,13 @@ class Naming:
             )
         return self._names.get(code) or (standard.language if standard else UNDETERMINED)
 
-    def read(self, url: str) -> Name:
+    def read(self, url: str) -> UrlLanguage:
         parts = _URL.fullmatch(url.lower())
         host, path, query, fragment = parts.groups("") if parts else ("", url, "", "")
-        marks: list[_Mark] = []
+        markers: list[_Marker] = []
         label, _, domain = host.partition(".")
-        if "." in domain and (mark := self._mark(label, self._names)):
-            marks.append(mark)
+        if "." in domain and (marker := self._marker(label, self._names)):
+            markers.append(marker)
             host = domain
         kept: list[str] = []
         for segment in path.split("/"):
@@ -96,28 +96,28 @@ class Naming:
                 kept.append(segment)
                 continue
             rest, its = self._segment(segment, len(kept) == 1)
-            marks += its
+            markers += its
             if rest or not its:
                 kept.append(rest)
         if query:
-            query = _PARAMETER.sub(lambda found: self._parameter(found, marks), query)
-        if fragment and (mark := self._mark(fragment[1:], self._anyone)):  # a version that request headers choose
-            marks.append(mark)
+            query = _PARAMETER.sub(lambda found: self._parameter(found, markers), query)
+        if fragment and (marker := self._marker(fragment[1:], self._anyone)):  # a version that request headers choose
+            markers.append(marker)
             fragment = ""
         key = hash64(host + _FILLER.sub("", "/".join(kept) + query + fragment).rstrip("/"))
-        if not marks:
-            return Name(None, "", key)
-        mark = max(reversed(marks), key=self._rank)
-        return Name(mark.language, mark.text, key)
+        if not markers:
+            return UrlLanguage(None, "", key)
+        marker = max(reversed(markers), key=self._rank)
+        return UrlLanguage(marker.language, marker.text, key)
 
-    def _rank(self, mark: _Mark) -> tuple[bool, ...]:
-        """In /hk/en/ or /en/it/ the other mark is a country or a topic. A plain code outranks a country."""
-        return mark.sure, mark.language in self.languages, mark.text[:2] == mark.language
+    def _rank(self, marker: _Marker) -> tuple[bool, ...]:
+        """In /hk/en/ or /en/it/ the other marker is a country or a topic. A plain code outranks a country."""
+        return marker.sure, marker.language in self.languages, marker.text[:2] == marker.language
 
-    def _mark(self, text: str, known: Mapping[str, str]) -> _Mark | None:
-        """The text as a mark, if it is one of the known spellings, perhaps with a script and a country."""
+    def _marker(self, text: str, known: Mapping[str, str]) -> _Marker | None:
+        """The text as a marker, if it is one of the known spellings, perhaps with a script and a country."""
         if text in known:
-            return _Mark(text, known[text])
+            return _Marker(text, known[text])
         if not (subtags := _SUBTAGS.fullmatch(text)):
             return None
         first, second = subtags.groups("")
@@ -125,58 +125,58 @@ class Naming:
         if known.get(second) == second and cldr.is_region(first.upper()):
             at_home = cldr.standing(second, first.upper()) > cldr.standing(known.get(first, ""), second.upper())
             if at_home or (known.get(first, first) != first and second in self.languages):
-                return _Mark(text, second)
+                return _Marker(text, second)
         if first not in known:
             return None
         # With its country, a code is a language's: my-MM is not Malaysia.
         for language in filter(None, (known[first], self._codes.get(first))):
             if cldr.standing(language, second.upper()):
-                return _Mark(text, language)
-        return None if second and first in spellings.WORDS else _Mark(text, known[first])
+                return _Marker(text, language)
+        return None if second and first in spellings.WORDS else _Marker(text, known[first])
 
-    def _read_segment(self, segment: str, first: bool) -> tuple[str, tuple[_Mark, ...]]:
-        """A folder's or a file's name without its marks, and those. Further down, /french/ is a topic."""
-        if mark := self._mark(unquote(segment).lower(), self._names if first else self._anyone):
-            return "", (mark,)
-        marks = []
+    def _read_segment(self, segment: str, first: bool) -> tuple[str, tuple[_Marker, ...]]:
+        """A folder's or a file's name without its markers, and those. Further down, /french/ is a topic."""
+        if marker := self._marker(unquote(segment).lower(), self._names if first else self._anyone):
+            return "", (marker,)
+        markers = []
         for dotted in _DOTTED.finditer(segment):
             known = self._anyone if dotted[2] or segment.count(".") > 1 else self._ours
-            if mark := self._mark(dotted[1], known):
-                marks.append(mark)
+            if marker := self._marker(dotted[1], known):
+                markers.append(marker)
                 segment = segment[: dotted.start()] + segment[dotted.end() :]
                 break
         for suffix in _SUFFIX.finditer(segment):
-            if mark := self._suffix(suffix, segment[: suffix.start()]):
-                marks.append(mark)
+            if marker := self._suffix(suffix, segment[: suffix.start()]):
+                markers.append(marker)
                 segment = segment[: suffix.start()] + segment[suffix.end(2) :]
                 break
         prefix = _PREFIX.match(segment)
         if prefix and prefix[1] in self._ours and (prefix[2] == "_" or prefix[1] not in spellings.WORDS):
-            marks.append(_Mark(prefix[1], self._ours[prefix[1]], sure=False))
+            markers.append(_Marker(prefix[1], self._ours[prefix[1]], sure=False))
             segment = segment[prefix.end() :]
-        return segment, tuple(marks)
+        return segment, tuple(markers)
 
-    def _suffix(self, found: re.Match[str], stem: str) -> _Mark | None:
+    def _suffix(self, found: re.Match[str], stem: str) -> _Marker | None:
         joint, text, extension = found.groups()
         code = re.split("[-_]", text)[0]
         if code in spellings.WORDS:  # index-it.html, but not how-to-use-it
-            mark = self._mark(text, self._ours) if joint == "_" or extension or "-" not in stem else None
+            marker = self._marker(text, self._ours) if joint == "_" or extension or "-" not in stem else None
         else:
-            mark = self._mark(text, self._anyone if extension else self._ours)
+            marker = self._marker(text, self._anyone if extension else self._ours)
         # In guide-to-en.html, "to" is no country.
-        if mark and text != code and mark.language != self._anyone.get(code):
+        if marker and text != code and marker.language != self._anyone.get(code):
             return None
-        return mark and mark._replace(sure=len(code) <= 4)
+        return marker and marker._replace(sure=len(code) <= 4)
 
-    def _parameter(self, found: re.Match[str], marks: list[_Mark]) -> str:
-        mark = self._mark(found[2], self._names)
-        if mark is None and not found[1]:
+    def _parameter(self, found: re.Match[str], markers: list[_Marker]) -> str:
+        marker = self._marker(found[2], self._names)
+        if marker is None and not found[1]:
             return found[0]
         if found[2]:
-            marks.append(mark or _Mark(found[2], self._names.get(re.split("[-_]", found[2])[0])))
+            markers.append(marker or _Marker(found[2], self._names.get(re.split("[-_]", found[2])[0])))
         return ""
 
 
 @cache
-def naming(wanted: Wanted) -> Naming:
-    return Naming(wanted)
+def markers_for(wanted: Wanted) -> LanguageMarkers:
+    return LanguageMarkers(wanted)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from bicrawl_lib.fetch.responses import OWN_HEADERS
 from bicrawl_lib.fetch.robots import PathPattern, Robots, path_of
 
-# Our own header, on a response whose site opts out for it elsewhere. Its value is `SiteWishes.opt_out`'s.
+# Our own header, on a response whose site opts out for it elsewhere. Its value is `SiteOptOuts.opt_out`'s.
 SITE_OPT_OUT = f"{OWN_HEADERS}opt-out"
 HEADERS = ("x-robots-tag", "tdm-reservation", "content-usage", "content-signal", SITE_OPT_OUT)
 TDMREP = "tdmrep.json"
@@ -25,7 +25,7 @@ _USES = (("train-ai", "ai-train", "train-genai"), ("ai",), ("tdm", "bots", "all"
 _SOURCES = {"signal": "content-signal", "usage": "content-usage"}
 
 
-def wishes(meta: Mapping[str, str], headers: Mapping[str, str]) -> tuple[bool, str | None]:
+def page_rules(meta: Mapping[str, str], headers: Mapping[str, str]) -> tuple[bool, str | None]:
     """Whether its links may be followed, and the rule, if any, that forbids mining its text."""
     rules = _rules(f"{meta.get('robots', '')},{meta.get('bicrawl', '')}").replace(",", " ").split()
     # Repeated headers arrive joined by commas, so a rule after another crawler's may well be meant for all.
@@ -61,7 +61,7 @@ def _forbids_training(preferences: str) -> bool | None:
     return None
 
 
-class SiteWishes:
+class SiteOptOuts:
     """The opt-outs that one origin declares for its paths, in robots.txt and in /.well-known/tdmrep.json."""
 
     def __init__(self, robots: Robots, tdmrep: bytes | None = None) -> None:
@@ -76,7 +76,7 @@ class SiteWishes:
         return bool(self._rules)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SiteWishes) and self._rules == other._rules
+        return isinstance(other, SiteOptOuts) and self._rules == other._rules
 
     def opt_out(self, url: str) -> str | None:
         """Where the origin forbids mining this URL's text, if it does."""

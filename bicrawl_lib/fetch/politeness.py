@@ -4,20 +4,20 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from urllib.parse import unquote
 
 from bicrawl_lib.fetch.cookies import Cookies
 from bicrawl_lib.fetch.domains import site_of
 from bicrawl_lib.fetch.exchange import TICK
-from bicrawl_lib.fetch.opt_outs import MAX_TDMREP_BYTES, SITE_OPT_OUT, TDMREP, SiteWishes, tdmrep_rules
+from bicrawl_lib.fetch.opt_outs import MAX_TDMREP_BYTES, SITE_OPT_OUT, TDMREP, SiteOptOuts, tdmrep_rules
+from bicrawl_lib.fetch.redirects import Redirects, follow
 from bicrawl_lib.fetch.request import Fetcher
 from bicrawl_lib.fetch.responses import STOPPED, Failure, Kind, Response, sniff
 from bicrawl_lib.fetch.robots import MAX_ROBOTS_BYTES, Robots
 from bicrawl_lib.fetch.urls import host_of, identity, origin_of
 
 ROBOTS_SECONDS = 20 * 3600  # RFC 9309, 2.4: not over a day. Less, so that each night reads it anew.
-MAX_REDIRECTS = 5  # RFC 9309, 2.3.1.2
 # Redirects of one host that are followed in vain, in case they lead back with a cookie. Each costs a request twice.
 MAX_VAIN_DETOURS = 2
 
@@ -60,8 +60,8 @@ class Origin:
         return Robots(self.robots_body or b"")
 
     @cached_property
-    def wishes(self) -> SiteWishes:
-        return SiteWishes(self.robots, self.tdmrep_body)
+    def opt_outs(self) -> SiteOptOuts:
+        return SiteOptOuts(self.robots, self.tdmrep_body)
 
     @property
     def tdmrep_url(self) -> str:
@@ -148,7 +148,7 @@ class PoliteClient:
 
     def _read_rules(self, origin: Origin) -> None:
         """RFC 9309, 2.3.1: without a file all is allowed; while the server can't say, nothing is."""
-        answer = self._follow(f"{origin.name}/robots.txt", lambda _: True)
+        answer = follow(f"{origin.name}/robots.txt", partial(self._request, any_type=True))
         if isinstance(answer, Failure):
             origin.robots_failure = answer
         elif answer.status >= 500 or answer.status in OVERLOADED:
@@ -159,7 +159,7 @@ class PoliteClient:
             # A wall that stands in the file's place for a night withdraws no rule.
             if not (robots.blank and sniff(answer.body) == "html" and not origin.robots.blank):
                 origin.robots_body, origin.robots = answer.body[: MAX_ROBOTS_BYTES + 1], robots
-            origin.wishes, origin.robots_at = SiteWishes(origin.robots, origin.tdmrep_body), time.time()
+            origin.opt_outs, origin.robots_at = SiteOptOuts(origin.robots, origin.tdmrep_body), time.time()
 
     def _read_tdmrep(self, origin: Origin) -> None:
         """The last file holds until there is another, or it is gone: a wall in its place withdraws nothing."""
@@ -172,27 +172,15 @@ class PoliteClient:
                 self._read_rules(other)
             return other.robots_failure is None and other.robots.allows(url)
 
-        answer = self._follow(origin.tdmrep_url, may_follow, MAX_TDMREP_BYTES)
+        answer = follow(
+            origin.tdmrep_url, partial(self._request, any_type=True, max_bytes=MAX_TDMREP_BYTES), may_follow
+        )
         if isinstance(answer, Failure) and answer.ours:
             origin.robots_failure = answer
             return
         if isinstance(answer, Response) and (answer.status in (404, 410) or tdmrep_rules(answer.body) is not None):
-            origin.tdmrep_body, origin.wishes = answer.body, SiteWishes(origin.robots, answer.body)
+            origin.tdmrep_body, origin.opt_outs = answer.body, SiteOptOuts(origin.robots, answer.body)
         origin.tdmrep_at = time.time()
-
-    def _follow(self, url: str, may_follow: Callable[[str], bool], max_bytes: int | None = None) -> Response | Failure:
-        answer, cookies, asked = self._request(url, {}, True, max_bytes), None, {url}
-        for _ in range(MAX_REDIRECTS):
-            if not isinstance(answer, Response) or not 300 <= answer.status < 400 or not (target := answer.location):
-                break
-            cookies = cookies or Cookies(url)
-            if cookies.take(answer):
-                asked.clear()
-            if target in asked or not may_follow(target):
-                break
-            asked.add(target)
-            answer = self._request(target, cookies.added_to({}, target), True, max_bytes)
-        return answer
 
     def get(
         self,
@@ -220,7 +208,7 @@ class PoliteClient:
         answer = ask(url, headers)
         if isinstance(answer, Response) and _leads_to(answer):
             answer = self._come_back(answer, headers, ask, in_scope)
-        if isinstance(answer, Response) and (source := origin.wishes.opt_out(url)):
+        if isinstance(answer, Response) and (source := origin.opt_outs.opt_out(url)):
             return replace(answer, headers={**answer.headers, SITE_OPT_OUT: source})
         return answer
 
@@ -233,7 +221,7 @@ class PoliteClient:
     ) -> Response | Failure:
         """The page behind a cookie gate; or the first answer, if that turns out to be an ordinary redirect."""
         url, server = first.url, self._server(server_of(first.url))
-        cookies, answer, requests = Cookies(url), first, 1
+        cookies, redirects, requests = Cookies(url), Redirects(url), 1
         gained = cookies.take(first)
         if gained:
             server.cookie_setters.add(url)
@@ -241,20 +229,21 @@ class PoliteClient:
             return first
         # A page's validators mean nothing to another URL.
         elsewhere = {name: value for name, value in headers.items() if not name.startswith("If-")}
-        while requests <= MAX_REDIRECTS and (target := _leads_to(answer)):
+        redirects.follow(_leads_to(first))
+        for target in redirects:
             if not (gained if target == url else self._may_detour(url, target) and in_scope(target)):
                 break
             gained = gained and target != url
-            following = ask(target, cookies.added_to(headers if target == url else elsewhere, target))
+            answer = ask(target, cookies.added_to(headers if target == url else elsewhere, target))
             requests += 1
-            if isinstance(following, Failure):
-                if target == url or following.ours:
-                    return following
+            if isinstance(answer, Failure):
+                if target == url or answer.ours:
+                    return answer
                 break
-            answer = following
             gained = cookies.take(answer) or gained
             if target == url and (answer.status == 200 or not (gained and _leads_to(answer))):
                 return replace(answer, requests=requests)
+            redirects.follow(_leads_to(answer))
         server.vain_detours += requests > 1
         return replace(first, requests=requests)
 
@@ -264,7 +253,7 @@ class PoliteClient:
         return origin is not None and not origin.robots_due and not self.refusal(target)
 
     def _request(
-        self, url: str, headers: Mapping[str, str], any_type: bool, max_bytes: int | None
+        self, url: str, headers: Mapping[str, str], any_type: bool, max_bytes: int | None = None
     ) -> Response | Failure:
         origin, server = self.origin(url), server_of(url)
         with self._server(server).lock:
@@ -290,7 +279,7 @@ class PoliteClient:
 
 
 def _leads_to(response: Response) -> str | None:
-    return response.location if 300 <= response.status < 400 else response.refresh
+    return response.location or response.refresh
 
 
 def _may_be_gate(redirect: Response, server: _Server) -> bool:

@@ -14,7 +14,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from bicrawl_lib.fetch.bodies import MAX_BYTES
-from bicrawl_lib.fetch.responses import Response
+from bicrawl_lib.fetch.redirects import follow
+from bicrawl_lib.fetch.responses import STOPPED, Response
 from bicrawl_lib.fetch.urls import clean
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stab
 DEADLINE = 30.0
 MAX_OPEN_PAGES = 4
 MAX_REQUESTS = 60  # Each may cost the host's delay.
-MAX_REDIRECTS = 5
 MAX_CACHED_BYTES = 64 * 1024 * 1024
 MAX_CACHED_SCRIPTS = 2000
 MAX_HEAP_MEGABYTES = 512
@@ -309,11 +309,5 @@ def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
 
 def _follow(url: str, fetch: Fetch) -> Response | None:
     """Follow redirects here, since the browser would follow them without asking."""
-    for _ in range(MAX_REDIRECTS + 1):
-        response = fetch(url)
-        if not response or not 300 <= response.status < 400:
-            return response
-        if not (target := response.location):
-            break
-        url = target
-    return None
+    answer = follow(url, lambda hop, _: fetch(hop) or STOPPED)
+    return answer if isinstance(answer, Response) and not 300 <= answer.status < 400 else None

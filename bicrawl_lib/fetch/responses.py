@@ -8,6 +8,7 @@ from email.utils import mktime_tz, parsedate_tz
 from enum import Enum, auto
 from typing import Literal
 
+from bicrawl_lib.extract.document import refresh_target
 from bicrawl_lib.fetch.urls import clean
 
 SNIFFED_BYTES = 1024  # A PDF's signature may stand anywhere in this many.
@@ -26,9 +27,7 @@ _MEDIA_TYPE = re.compile(r"[^;,\s]*")
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta|div|h1|p)[\s>]", re.IGNORECASE)
 _DOCX_START = re.compile(rb"PK\x03\x04.{26}(?:\[Content_Types\]|_rels/|docProps/|word/|customXml/)", re.DOTALL)
 _HIGH_BYTE = re.compile(r"[\x80-\xff]")
-_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*(?:[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]*)|$)", re.IGNORECASE)
 _SINGLE_HEADERS = {"location", "content-type", "content-length", "retry-after", "etag", "last-modified", "date"}
-MAX_REFRESH_SECONDS = 10  # A later refresh reloads a page that is meant to be read.
 
 
 @dataclass(frozen=True)
@@ -53,14 +52,15 @@ class Response:
 
     @property
     def location(self) -> str | None:
+        """Where a redirect leads."""
         target = self.headers.get("location")
-        return self._resolve(target) if target else None
+        return self._resolve(target) if target and 300 <= self.status < 400 else None
 
     @property
     def refresh(self) -> str | None:
         """Where a Refresh header leads, if it does so before the page could be read."""
-        found = _REFRESH.match(self.headers.get("refresh", ""))
-        return self._resolve(found[2] or "") if found and int(found[1]) <= MAX_REFRESH_SECONDS else None
+        target = refresh_target(self.headers.get("refresh", ""))
+        return None if target is None else self._resolve(target)
 
     @property
     def alternates(self) -> list[tuple[str, str]]:

@@ -80,7 +80,7 @@ class Candidates:
 
     def fit(self, page: StoredPage) -> int:
         """How well the page's URL suits its text. An English page under /fr/ is a copy, not the original."""
-        marked = self.site.scope.naming.read(page.url).language
+        marked = self.site.scope.markers.read(page.url).language
         return 1 if marked is None else 2 if marked == page.language else 0
 
     def named(self, fresh: Collection[int]) -> Clues:

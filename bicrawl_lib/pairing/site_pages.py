@@ -160,7 +160,7 @@ class SitePages:
         return [found[page_id] for page_id in sorted(ids)]
 
     def _identify(self, page: StoredPage, prose: Prose) -> None:
-        name = self.scope.naming.read(page.url)
+        name = self.scope.markers.read(page.url)
         language = None if page.unusable else prose.language(name.language)
         # A newly wanted language can claim a page that passed for its neighbour.
         page.changed |= language != page.language and page.language in self.scope.wanted
@@ -168,7 +168,7 @@ class SitePages:
         page.length, (page.body_hash, page.wording) = prose.letters.total(), prose.hashes()
         page.script = page.variant = None
         if language and language in self.scope.wanted:
-            page.variant = page_variant(language, "".join(p.text for p in prose.body[:100]), name.mark)
+            page.variant = page_variant(language, "".join(p.text for p in prose.body[:100]), name.marker)
             page.script = Tag.of(language, page.variant).script
         mixed = [
             pair

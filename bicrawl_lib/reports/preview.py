@@ -8,7 +8,7 @@ from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.visits import Visitor
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract.stored_text import Content
-from bicrawl_lib.fetch.politeness import MAX_REDIRECTS
+from bicrawl_lib.fetch.redirects import Redirects
 from bicrawl_lib.fetch.responses import Failure, Response
 from bicrawl_lib.fetch.urls import clean
 from bicrawl_lib.pairing.main_text import Prose
@@ -34,21 +34,21 @@ def _answered(url: str, answer: Response | Failure) -> Response:
     return answer
 
 
-def _fetch(scope: Scope, visitor: Visitor, url: str) -> tuple[Link, Reading]:
-    for _ in range(MAX_REDIRECTS + 1):
+def _fetch(scope: Scope, visitor: Visitor, first: str) -> tuple[Link, Reading]:
+    for url in (redirects := Redirects(first)):
         target = scope.target(url)
         link, template = scope.links(target, 0, Priority.URGENT)[0], scope.template(target.site)
         response = _answered(url, visitor.fetch(link))
-        if response.status != 200 and response.location:
-            url = response.location
+        if response.location:
+            redirects.follow(response.location)
             continue
         reading = read(response, template, scope.settings.wanted)
         if reading.unusable == NEEDS_RENDERING and visitor.can_render:
             reading = read(_answered(url, visitor.render(link, response)), template, scope.settings.wanted)
         if not reading.redirect:
             return link, reading
-        url = reading.redirect
-    raise BicrawlError(f"{url} gave no page: too many redirects.")
+        redirects.follow(reading.redirect)
+    raise BicrawlError(f"{first} gave no page: too many redirects.")
 
 
 def preview(settings: Settings, url: str) -> Preview:

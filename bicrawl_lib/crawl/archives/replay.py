@@ -9,12 +9,12 @@ from typing import NamedTuple, TypeVar
 from bicrawl_lib.crawl.archives.language_filter import Sieve
 from bicrawl_lib.crawl.archives.offline import take_page
 from bicrawl_lib.crawl.archives.surveys import ArchiveFile
-from bicrawl_lib.crawl.archives.warc import Archive, Capture, states_wishes
+from bicrawl_lib.crawl.archives.warc import Archive, Capture, is_rules_file
 from bicrawl_lib.crawl.ingest.harvest import Harvest
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import bucket_of
-from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT, TDMREP, SiteWishes
+from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT, TDMREP, SiteOptOuts
 from bicrawl_lib.fetch.robots import Robots
 from bicrawl_lib.fetch.urls import host_of
 from bicrawl_lib.settings import Settings
@@ -80,7 +80,7 @@ class _Shelf:
                 # A file that was zipped whole has all its records at one place.
                 for capture in Archive(file.path).captures(sorted({place for _, some in listed for place in some})):
                     url = capture.response.url
-                    if states_wishes(url) == wishes and self.scope.site_of(url) in found:
+                    if is_rules_file(url) == wishes and self.scope.site_of(url) in found:
                         yield capture
             except BicrawlError as error:
                 self.problems.append(str(error))
@@ -107,7 +107,7 @@ def _bilingual(shelf: _Shelf) -> set[str]:
 
 
 class _Wishes(NamedTuple):
-    rules: SiteWishes
+    rules: SiteOptOuts
     date: datetime
 
 
@@ -121,7 +121,7 @@ def _opt_outs(captures: Iterable[Capture]) -> dict[str, _Wishes]:
     found = {}
     for host, files in newest.items():
         robots, tdmrep = (files[kind].response.body if kind in files else b"" for kind in (False, True))
-        if rules := SiteWishes(Robots(robots), tdmrep):
+        if rules := SiteOptOuts(Robots(robots), tdmrep):
             found[host] = _Wishes(rules, max(capture.date for capture in files.values()))
     return found
 

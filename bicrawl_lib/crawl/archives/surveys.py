@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bicrawl_lib.crawl.archives.language_filter import Sieve
-from bicrawl_lib.crawl.archives.warc import Archive, states_wishes
+from bicrawl_lib.crawl.archives.warc import Archive, is_rules_file
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import site_of
@@ -41,7 +41,7 @@ def survey(settings: Settings, file: ArchiveFile, db: Database, *, sift: bool) -
     try:
         for response, _, place in archive.captures():
             domain = site_of(response.url)
-            if states_wishes(response.url):
+            if is_rules_file(response.url):
                 found.wishes.setdefault(domain, []).append(place)
                 continue
             found.pages.setdefault(domain, []).append(place)

@@ -127,7 +127,7 @@ def need_a_page(paths: Sequence[Path]) -> None:
     causes = []
     for archive in map(Archive, paths):
         try:
-            if any(not states_wishes(capture.response.url) for capture in archive.captures()):
+            if any(not is_rules_file(capture.response.url) for capture in archive.captures()):
                 return
             cause = archive.damage or f"holds no page, only {reasons(archive.passed_over) or 'records about pages'}."
             if EXTRACTED_TEXT in archive.passed_over:
@@ -147,7 +147,7 @@ def reasons(passed_over: Mapping[str, int]) -> str:
     return ", ".join(f"{reason} ({count:,})" for reason, count in counts if reason not in _BOOKKEEPING)
 
 
-def states_wishes(url: str) -> bool:
+def is_rules_file(url: str) -> bool:
     """Whether it is a file in which a site says what may be mined. Those are read beside the pages."""
     return url.endswith((".txt", ".json")) and bool(_WISHES.fullmatch(url))
 
@@ -167,7 +167,7 @@ def _capture(record: Record) -> Capture:
         headers, payload = {"content-type": fields.get("content-type", "")}, record.block
     else:
         headers, payload = _answer(record.block)
-    response = Response(url, 200, headers, _body(headers, payload, any_type=states_wishes(url)))
+    response = Response(url, 200, headers, _body(headers, payload, any_type=is_rules_file(url)))
     return Capture(response, _date(fields.get("warc-date", "")), record.place)
 
 

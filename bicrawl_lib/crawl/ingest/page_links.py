@@ -71,7 +71,7 @@ class Discovery:
     def add_link(
         self, site: Site, target: Target, priority: Priority, source: Link, language: str | None = None
     ) -> None:
-        """Add a link within the site. Without a mark in its URL, it is expected to be in `language`."""
+        """Add a link within the site. Without a marker in its URL, it is expected to be in `language`."""
         if priority == Priority.URGENT and target.id not in self._urged:
             self._urged.add(target.id)
             self.found.urgent.append(target.id)
@@ -89,7 +89,7 @@ class Discovery:
             link.language = link.language or language
             if priority != Priority.URGENT:
                 self._places[site.id, link.folder] += 1
-                # A mark can mislead, so the first few of a third language come in their turn.
+                # A marker can mislead, so the first few of a third language come in their turn.
                 last = self.scope.wanted.foreign(link.language) and self._places[site.id, link.folder] > FOREIGN_SAMPLE
                 link.priority = Priority.FOREIGN if last else priority
                 link.place = self._places[site.id, link.folder]
@@ -117,14 +117,14 @@ class Discovery:
             self.found.sites.add(site.id)
 
     def add_sitemap(self, site: Site, source: Link, sitemap: Sitemap) -> None:
-        naming, wanted = self.scope.naming, self.scope.wanted
+        markers, wanted = self.scope.markers, self.scope.wanted
         for url in sitemap.sitemaps:
             self.add_sitemap_link(site, url, source)
         for entry in sitemap.entries:
             target = self.scope.target(entry.url)
             if target.site != site.name:
                 continue
-            tags = {url: naming.language(tag) for tag, url in entry.alternates.items() if tag != "x-default"}
+            tags = {url: markers.language(tag) for tag, url in entry.alternates.items() if tag != "x-default"}
             self.add_link(site, target, Priority.PROMISING if tags else Priority.NEW, source, tags.get(entry.url))
             if entry.modified:
                 self.found.sitemap_dates.append(Modified(target.id, entry.modified))
@@ -166,7 +166,7 @@ class Discovery:
 
     def follow(self, site: Site, link: Link, reading: Reading, targets: dict[str, Target | None]) -> list[str]:
         """Add the page's links within its site, and its alternates. Returns its links to other sites."""
-        naming, wanted = self.scope.naming, self.scope.wanted
+        markers, wanted = self.scope.markers, self.scope.wanted
         # From a page that is marked with its language, an unmarked URL leads to the site's default one.
         marked = self.scope.target(link.url).name.language
         inherited = (wanted.rare[0] if marked == wanted.common else wanted.common) if marked in wanted else None
@@ -176,7 +176,7 @@ class Discovery:
             target = targets.get(href)
             if target is None or not follow or target.id == link.id:
                 continue
-            offered = naming.language(tag) if tag and tag != "x-default" else naming.switch(text)
+            offered = markers.language(tag) if tag and tag != "x-default" else markers.switch(text)
             if offered is None and self._seen.get(target.id) == target.url and target.site == site.name:
                 continue  # most links
             if offered in wanted and not foreign:

@@ -63,7 +63,7 @@ def read(response: Response, template: Template, wanted: Wanted) -> Reading:
         if wants_browser and RENDERED not in response.headers and unusable not in OVER_LIMIT:
             unusable = NEEDS_RENDERING
     document.anchors[:0] = [Anchor(url, language=language) for url, language in response.alternates]
-    follow, opt_out = opt_outs.wishes(document.meta, response.headers)
+    follow, opt_out = opt_outs.page_rules(document.meta, response.headers)
     prose = "\n".join([block.text for block in document.blocks if block.kind != LINK])
     link_text = "\n".join([block.text for block in document.blocks if block.kind == LINK])
     listing = len(document.targets) >= LISTING_LINKS and len(link_text) > len(prose)

@@ -42,7 +42,7 @@ def filter_links(db: Database, settings: Settings, round_: Round) -> list[int]:
 def _rename(db: Database, scope: Scope) -> None:
     """What a URL says depends on the wanted languages and the release, so after a change each is read again."""
     wanted = scope.wanted.languages
-    if links.naming(db) != (naming := scope.naming.fingerprint):
+    if links.naming(db) != (naming := scope.markers.fingerprint):
         with db.begin():
             for batch in links.all_urls(db):
                 targets = ((link_id, scope.target(url)) for link_id, url in batch)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch import domains, urls
-from bicrawl_lib.fetch.language_markers import Name, naming
+from bicrawl_lib.fetch.language_markers import UrlLanguage, markers_for
 from bicrawl_lib.fetch.url_patterns import Rule, SlowRule
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.settings import DEFAULT_SKIP, Settings, Template
@@ -28,7 +28,7 @@ class Target(NamedTuple):
     url: str
     id: int
     site: str
-    name: Name
+    name: UrlLanguage
     folder: int
     refusal: str | None
 
@@ -56,7 +56,7 @@ class Scope:
     ) -> None:
         self.settings = settings
         self.wanted = settings.wanted
-        self.naming = naming(settings.wanted)
+        self.markers = markers_for(settings.wanted)
         self.banned = banned
         self._idle_parameters = dict(idle_parameters)
         self._aliases = dict(aliases)
@@ -141,9 +141,9 @@ class Scope:
         site = self.site_of(url)
         if site in self._idle_parameters:
             url = without_parameters(url, self._idle_parameters[site])
-        name = self.naming.read(url)
+        name = self.markers.read(url)
         refusal = self.refusal(url, site)
-        folder = foreign_folder(name.mark) if self.wanted.foreign(name.language) else hash64(urls.shape(url))
+        folder = foreign_folder(name.marker) if self.wanted.foreign(name.language) else hash64(urls.shape(url))
         return Target(url, urls.identity(url), site, name, folder, refusal.reason if refusal else None)
 
     def front(self, url: str) -> Target | None:
@@ -194,6 +194,6 @@ def without_parameters(url: str, names: Collection[str]) -> str:
     return address + f"?{kept}" * bool(kept) + mark + version
 
 
-def foreign_folder(mark: str) -> int:
+def foreign_folder(marker: str) -> int:
     """A third language's pages count as one folder, wherever they lie, so that a few speak for all."""
-    return hash64(f"language {mark}")
+    return hash64(f"language {marker}")

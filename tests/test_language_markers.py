@@ -2,7 +2,7 @@
 
 import pytest
 
-from bicrawl_lib.fetch.language_markers import naming
+from bicrawl_lib.fetch.language_markers import markers_for
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.languages.spellings import OWN_NAMES
 from bicrawl_lib.lang.wanted import wanted_by
@@ -10,7 +10,7 @@ from training.language_names import own_names
 
 
 def under(*pairs):
-    return naming(wanted_by(*map(Pair.parse, pairs)))
+    return markers_for(wanted_by(*map(Pair.parse, pairs)))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_an_hreflang_value_names_its_language(pair, tag, language):
         ("km-en", "/a?lang=2", None),
     ],
 )
-def test_a_mark_names_its_language_and_is_no_part_of_the_twin_key(pair, path, language):
+def test_a_marker_names_its_language_and_is_no_part_of_the_twin_key(pair, path, language):
     name = under(pair).read(f"http://a.test{path}")
     assert (name.language, name.twin_key) == (language, under(pair).read("http://a.test/a").twin_key)
 
@@ -69,7 +69,7 @@ def test_a_mark_names_its_language_and_is_no_part_of_the_twin_key(pair, path, la
         *("/courses/french/", "/indonesia/", "/build.pl", "/user_hr.html", "/a?l=12", "/de-risking"),
     ],
 )
-def test_an_ordinary_word_is_no_mark(path):
+def test_an_ordinary_word_is_no_marker(path):
     assert under("my-en", "it-en", "ms-en").read(f"http://a.test{path}").language is None
 
 
@@ -101,7 +101,7 @@ def test_a_switch_offers_any_language(text, language):
     assert under("fr-en").switch(text) == language
 
 
-def test_twins_are_guessed_under_the_likeliest_marks_first():
+def test_twins_are_guessed_under_the_likeliest_markers_first():
     assert under("km-en").spellings_of("km")[:4] == ["km", "kh", "khmer", "khm"]
     assert "es" not in under("ca-en").spellings_of("ca")
 

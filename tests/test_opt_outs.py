@@ -6,7 +6,7 @@ import pytest
 from stories import bilingual_site, pairs, story
 
 from bicrawl_lib.demo.web import page
-from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT, TDMREP, SiteWishes, wishes
+from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT, TDMREP, SiteOptOuts, page_rules
 from bicrawl_lib.fetch.robots import Robots
 
 FRONT = "http://two.test/"
@@ -37,7 +37,7 @@ def tdmrep(*rules):
     ],
 )
 def test_a_pages_own_word(meta, headers, expected):
-    assert wishes(meta, headers) == expected
+    assert page_rules(meta, headers) == expected
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_pages_own_word(meta, headers, expected):
     ],
 )
 def test_a_sites_word_covers_the_paths_that_it_names(robots, file, reserved):
-    site = SiteWishes(Robots(robots.encode()), file)
+    site = SiteOptOuts(Robots(robots.encode()), file)
     assert [path for path in ("/", "/a/1", "/a/b.pdf") if site.opt_out(f"http://a.test{path}")] == reserved
 
 
