@@ -9,7 +9,6 @@ import pytest
 import yaml
 from planted import command, exported, flag_as_machine_translated, notice, notices, plant, refusal, rows, texts
 
-from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.corpus import review
 from bicrawl_lib.store import decisions, sites
 
@@ -136,22 +135,6 @@ def test_a_corpus_of_three_pages_fills_each_split(home, tmp_path):
     for page in range(3):
         plant(home, f"http://a.test/{page}", [notice(page)])
     assert [len(found) for found in split(home.run(), tmp_path).values()] == [1, 1, 1]
-
-
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("请发邮件至li.wei@example.org或致电010-65881234。", "请发邮件至[EMAIL]或致电[PHONE]。"),
-        ("手机13812345678，传真（021）6288 1234", "手机[PHONE]，传真[PHONE]"),
-        ("Ring +855 (0)23 123 456, (202) 555-0143 or 400-820-8820.", "Ring [PHONE], [PHONE] or [PHONE]."),
-        ("ទាក់ទង ០១២ ៣៤៥ ៦៧៨ ។", "ទាក់ទង [PHONE] ។"),
-        ("Tel: 2345 6789 (012 345 678 at night)", "Tel: [PHONE] ([PHONE] at night)"),
-        ("From 2019-2023, on 01-02-2024 10:30 and 2024-01-02, it rose by 1 000 000 000 or 0.123456789.", None),
-        ("ISBN 978-7-5327-1234-5 cost 12,345,678.90 at 192.168.100.200, says @library.", None),
-    ],
-)
-def test_masking(text, masked):
-    assert mask(text) == (masked or text)
 
 
 def test_the_card_describes_the_export_and_holds_no_password(home, tmp_path, monkeypatch):

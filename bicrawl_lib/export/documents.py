@@ -83,7 +83,7 @@ def _screen(job: Job, part: str | None, lines: Sequence[Line]) -> None:
         for line in compress(lines, job.withheld(part, texts, language)):
             line["src"] = line["tgt"] = ""
     for line in lines if job.selection.mask else ():
-        line["src"], line["tgt"] = mask(line["src"]), mask(line["tgt"])
+        line["src"], line["tgt"] = mask(line["src"], job.pair), mask(line["tgt"], job.pair)
 
 
 def _documents(job: Job, part: str | None, fits: Callable[..., bool] | None) -> Iterator[list[_Document]]:

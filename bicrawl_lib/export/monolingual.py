@@ -87,7 +87,7 @@ class _Pages:
         firsts: dict[int, _Sentence] = {}
         for sentence, out in zip(sentences, withheld, strict=True):
             if not out:
-                text = mask(sentence.text) if self.job.selection.mask else sentence.text
+                text = mask(sentence.text, self.job.pair) if self.job.selection.mask else sentence.text
                 firsts.setdefault(hash64(comparison_key(text)), sentence._replace(text=text))
         new = self.seen.add(list(firsts))
         return (sentence for key, sentence in firsts.items() if key in new)

@@ -42,7 +42,9 @@ def taken(job: Job, batches: Iterable[list[Sentence]], most: int | None = None) 
             job.tally.excluded += sum(shared)
             batch = [row for row, out in zip(batch, shared, strict=True) if not out]
         batch = batch[:most]
-        yield [Sentence(mask(row.src), mask(row.tgt), *row[2:]) for row in batch] if job.selection.mask else batch
+        if job.selection.mask:
+            batch = [Sentence(mask(row.src, job.pair), mask(row.tgt, job.pair), *row[2:]) for row in batch]
+        yield batch
         if most is not None and not (most := most - len(batch)):
             return
 

@@ -136,6 +136,10 @@ def is_country(name: str) -> bool:
     return name.title() in _countries()
 
 
+def official_in(language: str) -> list[str]:
+    return [region for region, _, use in _uses_of(language) if use["official_status"]]
+
+
 def official_languages() -> list[str]:
     return [code for code, uses in _uses().items() if any(use["official_status"] for _, _, use in uses)]
 
