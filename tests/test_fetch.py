@@ -17,7 +17,7 @@ import zstandard
 from server import Reply, Web
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.fetch import connections
+from bicrawl_lib.fetch import adapter, connections
 from bicrawl_lib.fetch.request import Fetcher
 from bicrawl_lib.fetch.responses import Failure, Kind, Response
 
@@ -518,7 +518,7 @@ def test_threads_get_their_own_answers(web):
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="counts open files in /proc")
 def test_open_sockets_are_bounded_over_many_hosts(web, dns, monkeypatch):
-    monkeypatch.setattr(connections, "MAX_IDLE_CONNECTIONS", 5)
+    monkeypatch.setattr(adapter, "MAX_IDLE_CONNECTIONS", 5)
     dns.names = {f"host{number}.test": ["127.0.0.1"] for number in range(100)}
     web.fallback = lambda request: "hello"
     before = len(list(Path("/proc/self/fd").iterdir()))

@@ -45,7 +45,7 @@ class Resolver:
 
     def __init__(self) -> None:
         self._cached = lru_cache(CACHED_NAMES)(self._look_up)
-        self._witness: str | None = None  # The name that DNS last answered for.
+        self._last_resolved: str | None = None
 
     def addresses(self, host: str) -> list[str]:
         """IPv4 first, since a broken IPv6 route costs a timeout."""
@@ -61,12 +61,12 @@ class Resolver:
         answers = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
         found = sorted(dict.fromkeys(str(answer[4][0]) for answer in answers), key=lambda address: ":" in address)
         if host not in found and not is_private(host):
-            self._witness = host
+            self._last_resolved = host
         return found
 
     def _works(self) -> bool:
         try:
-            return self._witness is not None and bool(self._look_up(self._witness, 0))
+            return self._last_resolved is not None and bool(self._look_up(self._last_resolved, 0))
         except socket.gaierror as error:
             return error.errno != socket.EAI_AGAIN
 

@@ -1,31 +1,28 @@
-"""requests' adapter, set up for a crawl: which way each request goes, and whom TLS trusts."""
+"""Opens connections, directly or through a proxy, with TLS, in a way that can be given up at any time."""
 
-import http.client
 import socket
 import ssl
 import threading
 import time
 from collections.abc import Callable, Collection
-from contextlib import closing, suppress
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import certifi
-import requests
-import urllib3
-from requests.adapters import HTTPAdapter
+from urllib3.util.ssltransport import SSLTransport
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.fetch.addresses import CACHED_NAMES, Resolver, dial, is_private, private_address
-from bicrawl_lib.fetch.exchange import ATTEMPT, TICK, Attempt, Connection, Patience, TLSConnection
-from bicrawl_lib.fetch.proxies import Proxies, Proxy
-from bicrawl_lib.fetch.responses import Failure, Rejected
-from bicrawl_lib.fetch.urls import host_of, origin_of
+from bicrawl_lib.fetch.addresses import Resolver, dial, time_left
+from bicrawl_lib.fetch.proxies import Proxy
+from bicrawl_lib.fetch.response_reader import ResponseReader
+from bicrawl_lib.fetch.responses import STOPPED, Failure, Rejected
 
-# With 200 requests in flight, this stays well under the usual limit of 1,024 open files.
-MAX_IDLE_CONNECTIONS = 256
+TICK = 0.2  # No wait is longer, so that a request is given up within this time.
 PROXY_CHECK_SECONDS = 5.0
 # A port that is forwarded to a dead proxy takes a connection, and closes it within this time.
 PROXY_CLOSE_SECONDS = 0.05
@@ -35,13 +32,26 @@ _OP_LEGACY_SERVER_CONNECT = 0x4  # Named in `ssl` only from Python 3.12.
 _CIPHERS = (
     "@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:DHE+AESGCM:ECDHE+AES:DHE+AES:kRSA+AESGCM:kRSA+AES:!aNULL:!aDSS:!AESCCM"
 )
-
-_FORWARDED = "http://forwarded/"  # Stands for all of plain http behind a proxy, which shares one pool.
-_TIMEOUT: Any = urllib3.Timeout(connect=TICK, read=TICK)
-_WRAPPERS = (requests.RequestException, urllib3.exceptions.HTTPError)
-BROKEN = (*_WRAPPERS, OSError, http.client.HTTPException, ValueError)
-
 _tls_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Deadline:
+    at: float  # On the monotonic clock.
+    stopped: Callable[[], bool]
+
+    def check(self) -> None:
+        if self.stopped():
+            raise Rejected(STOPPED)
+        time_left(self.at)
+
+
+class Route(NamedTuple):
+    """Where a connection leads. Requests with equal routes share their connections."""
+
+    proxy: Proxy | None
+    origin: str | None = None  # None for plain http behind a proxy, which forwards it to any origin.
+    guarded: bool = False  # Whether it is kept off private addresses.
 
 
 @cache
@@ -52,6 +62,7 @@ def _tls_context(extra_cas: tuple[Path, ...]) -> ssl.SSLContext:
     context.verify_flags = ssl.VERIFY_X509_TRUSTED_FIRST | ssl.VERIFY_X509_PARTIAL_CHAIN
     context.options |= _OP_LEGACY_SERVER_CONNECT
     context.set_ciphers(_CIPHERS)
+    context.set_alpn_protocols(["http/1.1"])
     for path in extra_cas:
         try:
             context.load_verify_locations(path)
@@ -60,144 +71,86 @@ def _tls_context(extra_cas: tuple[Path, ...]) -> ssl.SSLContext:
     return context
 
 
-class _Pool(urllib3.HTTPConnectionPool):
-    ConnectionCls = Connection
+class Connector:
+    """Safe to share between threads."""
 
-
-class _TLSPool(urllib3.HTTPSConnectionPool):
-    ConnectionCls = TLSConnection
-
-
-@dataclass(frozen=True)
-class Route:
-    """Where a connection leads. Requests with equal routes share a pool."""
-
-    proxy: Proxy | None
-    origin: str = _FORWARDED
-    guarded: bool = False
-
-    @property
-    def forwarded(self) -> bool:
-        return self.origin == _FORWARDED
-
-
-class _Request(requests.PreparedRequest):
-    route: Route
-
-
-class Connections(HTTPAdapter):
-    """An adapter without what requests repeats on each call: parsing the URL, finding CA files, reading cookies.
-
-    Safe to share between threads.
-    """
-
-    def __init__(self, proxy: str | None, trusted_hosts: Collection[str], extra_cas: Collection[Path]) -> None:
-        # `_pool` keeps the pools, under one limit for all managers. urllib3 closes a pool that nobody keeps.
-        super().__init__(pool_connections=1, pool_maxsize=1)
-        self._pool = lru_cache(MAX_IDLE_CONNECTIONS)(self._new_pool)
-        self._lock = threading.Lock()
-        self._proxies = Proxies(proxy)
-        self._resolver = Resolver()
-        self._trusted_hosts = frozenset(trusted_hosts)
-        self._extra_cas = tuple(extra_cas)
+    def __init__(self, extra_cas: Collection[Path]) -> None:
+        self._resolver, self._extra_cas = Resolver(), tuple(extra_cas)
         if extra_cas:
-            self._tls()  # A bad file is the user's to mend, so say so now.
-        self.route = lru_cache(CACHED_NAMES)(self._route)
+            _tls_context(self._extra_cas)  # A bad file is the user's to mend, so say so now.
 
-    def _route(self, origin: str) -> Route:
-        host = host_of(origin)
-        trusted = host in self._trusted_hosts
-        if not trusted and is_private(host):
-            raise Rejected(private_address(f"{host} is not on the public internet"))
-        proxy = self._proxies.for_origin(origin)
-        if proxy and origin.startswith("http:"):
-            return Route(proxy)
-        return Route(proxy, origin, guarded=not trusted and not proxy)
+    def connect(self, route: Route, deadline: Deadline) -> socket.socket:
+        """On a thread that can be left behind, since nothing interrupts a DNS lookup or a handshake."""
+        outcome: Future[socket.socket] = Future()
 
-    def open(
-        self, route: Route, url: str, headers: dict[str, str], patience: Patience
-    ) -> tuple[urllib3.HTTPResponse, Attempt]:
-        """Send a GET and read the answer's head."""
-        patience.check()
-        attempt = Attempt(patience, partial(self._dial, route), url if route.forwarded else url[len(origin_of(url)) :])
-        ATTEMPT.set(attempt)
-        request: Any = _Request()
-        request.method, request.url, request.headers, request.route = "GET", url, headers, route
-        send: Any = partial(self.send, request, stream=True, timeout=_TIMEOUT)
+        def run() -> None:
+            try:
+                outcome.set_result(self._open(route, deadline))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, name="connect", daemon=True).start()
         try:
-            return send(), attempt
-        except _WRAPPERS as error:
-            cause = cause_of(error)
-            if route.proxy and str(cause).startswith("Tunnel connection failed: 407"):  # It has no class of its own.
-                raise Rejected(route.proxy.refusal) from error
-            if attempt.fresh or not isinstance(cause, (ConnectionError, ssl.SSLError, http.client.BadStatusLine)):
-                raise
-        # A server may close an idle connection just as it is used again (RFC 9112, 9.3.1).
-        attempt.fresh = True
-        return send(), attempt
+            while not wait([outcome], TICK).done:
+                deadline.check()
+            outcome.result()
+            deadline.check()
+        except BaseException:
+            outcome.add_done_callback(lambda _: outcome.exception() or outcome.result().close())
+            raise
+        return outcome.result()
+
+    def _open(self, route: Route, deadline: Deadline) -> socket.socket:
+        proxy, origin = route.proxy, urlsplit(route.origin or "")
+        host, port = origin.hostname or "", origin.port or (443 if origin.scheme == "https" else 80)
+        with ExitStack() as unfinished:
+            if proxy:
+                sock = unfinished.enter_context(self._reach(proxy, deadline))
+                if route.origin:
+                    _tunnel(sock, proxy, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", deadline)
+            else:
+                sock = dial(self._resolver.addresses(host), port, deadline.at, guarded=route.guarded)
+            sock = self._secure(sock, host) if origin.scheme == "https" else sock
+            unfinished.pop_all()
+        return sock
+
+    def _reach(self, proxy: Proxy, deadline: Deadline) -> socket.socket:
+        try:
+            sock = dial(self._resolver.addresses(proxy.host), proxy.port, deadline.at, guarded=False)
+            return self._secure(sock, proxy.host) if proxy.tls else sock
+        except (OSError, Rejected) as error:
+            why = error.failure.detail if isinstance(error, Rejected) else error.strerror or error
+            raise Rejected(proxy.failed(f"can't be reached: {why}")) from error
+
+    def _secure(self, sock: socket.socket, host: str) -> Any:
+        with _tls_lock:
+            context = _tls_context(self._extra_cas)
+        if isinstance(sock, ssl.SSLSocket):  # The standard library has no TLS inside TLS.
+            return SSLTransport(sock, context, host.rstrip("."))
+        return context.wrap_socket(sock, server_hostname=host.rstrip("."))
 
     def proxy_failure(self, proxy: Proxy, stopped: Callable[[], bool]) -> Failure | None:
         """After a request that broke off: whether it was the proxy that went away. This sends no request."""
-        patience = Patience(time.monotonic() + PROXY_CHECK_SECONDS, stopped)
-        ATTEMPT.set(Attempt(patience, partial(self._dial, Route(proxy))))
-        kind = partial(TLSConnection, ssl_context=self._tls()) if proxy.tls else Connection
         try:
-            with closing(kind(proxy.host, proxy.port)) as probe:
-                probe.connect()
-                probe.sock.settimeout(PROXY_CLOSE_SECONDS)
-                with suppress(TimeoutError):
-                    with suppress(ConnectionError):
-                        probe.sock.recv(1)
-                    return proxy.failed("hangs up at once")
+            probe = self.connect(Route(proxy), Deadline(time.monotonic() + PROXY_CHECK_SECONDS, stopped))
         except Rejected as rejected:
             return rejected.failure
-        except BROKEN as error:
-            return proxy.failed(f"can't be reached: {cause_of(error)}")
+        except TimeoutError:
+            return proxy.failed("can't be reached: timed out")
+        with probe, suppress(TimeoutError):
+            probe.settimeout(PROXY_CLOSE_SECONDS)
+            with suppress(ConnectionError, ssl.SSLError):
+                probe.recv(1)
+            return proxy.failed("hangs up at once")
         return None
 
-    def _dial(self, route: Route, host: str, port: int, deadline: float) -> socket.socket:
-        try:
-            return dial(self._resolver.addresses(host), port, deadline, guarded=route.guarded)
-        except (OSError, Rejected) as error:
-            if not route.proxy:
-                raise
-            why = error.failure.detail if isinstance(error, Rejected) else error.strerror or error
-            raise Rejected(route.proxy.failed(f"can't be reached: {why}")) from error
 
-    def _new_pool(self, route: Route) -> urllib3.HTTPConnectionPool:
-        manager, proxy = self.poolmanager, route.proxy
-        tls = self._tls() if route.origin.startswith("https:") or (proxy and proxy.tls) else None
-        if proxy:
-            manager = self.proxy_manager_for(proxy.url, proxy_ssl_context=tls if proxy.tls else None)
-        manager.pool_classes_by_scheme = {"http": _Pool, "https": _TLSPool}
-        options = {"ssl_context": tls, "maxsize": MAX_IDLE_CONNECTIONS if route.forwarded else 1}
-        pool: urllib3.HTTPConnectionPool = manager.connection_from_url(route.origin, options)
-        return pool
-
-    def _tls(self) -> ssl.SSLContext:
-        with _tls_lock:
-            return _tls_context(self._extra_cas)
-
-    def get_connection_with_tls_context(self, request: Any, *args: Any, **kwargs: Any) -> urllib3.HTTPConnectionPool:
-        with self._lock:
-            return self._pool(request.route)
-
-    def cert_verify(self, *args: Any, **kwargs: Any) -> None:
-        """The shared context verifies. requests would load the CA file again for each connection."""
-
-    def request_url(self, request: Any, proxies: Any) -> str:
-        """Only tells urllib3 whether to forward: `Connection.putrequest` writes the target."""
-        return _FORWARDED if request.route.forwarded else "/"
-
-    def build_response(self, req: Any, resp: Any) -> Any:
-        return resp
-
-    def close(self) -> None:
-        self._pool.cache_clear()
-        super().close()
-
-
-def cause_of(error: BaseException) -> BaseException:
-    """The error inside those of requests and urllib3. It has the plainest words, and never a proxy's password."""
-    inner = next((argument for argument in error.args if isinstance(argument, BaseException)), error.__cause__)
-    return cause_of(inner) if inner and isinstance(error, _WRAPPERS) else error
+def _tunnel(sock: socket.socket, proxy: Proxy, authority: str, deadline: Deadline) -> None:
+    """RFC 9110, 9.3.6."""
+    head = "".join(f"{name}: {value}\r\n" for name, value in {"Host": authority, **proxy.headers}.items())
+    sock.sendall(f"CONNECT {authority} HTTP/1.1\r\n{head}\r\n".encode())
+    with ResponseReader(sock, deadline.check) as answer:
+        if answer.status == 407:
+            raise Rejected(proxy.refusal)
+        if answer.status >= 300:
+            raise ConnectionError(f"the proxy opens no tunnel (HTTP {answer.status})")

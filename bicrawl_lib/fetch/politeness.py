@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from urllib.parse import unquote
 
+from bicrawl_lib.fetch.connections import TICK
 from bicrawl_lib.fetch.cookies import Cookies
 from bicrawl_lib.fetch.domains import site_of
-from bicrawl_lib.fetch.exchange import TICK
 from bicrawl_lib.fetch.opt_outs import MAX_TDMREP_BYTES, SITE_OPT_OUT, TDMREP, SiteOptOuts, tdmrep_rules
 from bicrawl_lib.fetch.redirects import Redirects, follow
 from bicrawl_lib.fetch.request import Fetcher

@@ -1,8 +1,9 @@
 """Which proxy a request goes through, if any."""
 
+import base64
 import urllib.request
 from dataclasses import dataclass, field
-from urllib.parse import quote, unquote_to_bytes, urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.responses import Failure, Kind
@@ -13,7 +14,11 @@ class Proxy:
     host: str
     port: int
     tls: bool
-    url: str = field(repr=False)  # With the password.
+    login: bytes = field(repr=False)  # user:password
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Proxy-Authorization": f"Basic {base64.b64encode(self.login).decode()}"} if self.login else {}
 
     def failed(self, how: str) -> Failure:
         return Failure("proxy failed", f"{self.host}:{self.port} {how}", kind=Kind.PROXY)
@@ -21,7 +26,7 @@ class Proxy:
     @property
     def refusal(self) -> Failure:
         """What its status 407 means."""
-        return self.failed(f"{'refuses the' if '@' in self.url else 'wants a'} user name and password (HTTP 407)")
+        return self.failed(f"{'refuses the' if self.login else 'wants a'} user name and password (HTTP 407)")
 
 
 class Proxies:
@@ -48,10 +53,5 @@ def _parse(url: str) -> Proxy:
         raise bad from None
     if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.path + parts.query + parts.fragment:
         raise bad
-    login = ""
-    if parts.username:
-        # requests sends a login as Latin-1, so each byte is spelled as that character.
-        spelled = (unquote_to_bytes(part or "").decode("latin-1") for part in (parts.username, parts.password))
-        login = ":".join(quote(part, safe="") for part in spelled) + "@"
-    address = parts.netloc.rpartition("@")[2]
-    return Proxy(parts.hostname, port, parts.scheme == "https", f"{parts.scheme}://{login}{address}")
+    login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}") if parts.username else b""
+    return Proxy(parts.hostname, port, parts.scheme == "https", login)

@@ -6,16 +6,16 @@ import ssl
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
-import urllib3
-
+from bicrawl_lib.fetch.adapter import BROKEN, Adapter, cause_of
+from bicrawl_lib.fetch.addresses import CACHED_NAMES, is_private, private_address
 from bicrawl_lib.fetch.bodies import MAX_BYTES, read_body
-from bicrawl_lib.fetch.connections import BROKEN, Connections, Route, cause_of
-from bicrawl_lib.fetch.exchange import Attempt, Patience
+from bicrawl_lib.fetch.connections import Connector, Deadline, Route
+from bicrawl_lib.fetch.proxies import Proxies
 from bicrawl_lib.fetch.responses import Failure, Kind, Rejected, Response
-from bicrawl_lib.fetch.urls import origin_of
+from bicrawl_lib.fetch.urls import host_of, origin_of
 
 DEADLINE = 60.0
 MAX_DRAINED_BYTES = 64 * 1024  # An error page up to this size is read, since that is cheaper than a new connection.
@@ -39,7 +39,10 @@ class Fetcher:
         `stopped` is asked about a URL before it is sent for, and several times a second while it is under way.
         """
         self.stopped = stopped
-        self._connections = Connections(proxy, trusted_hosts, extra_cas)
+        self._proxies, self._trusted_hosts = Proxies(proxy), frozenset(trusted_hosts)
+        self._connector = Connector(extra_cas)
+        self._adapter = Adapter(self._connector)
+        self._route = lru_cache(CACHED_NAMES)(self._choose_route)
         self._max_bytes = max_bytes
         self._deadline = deadline
         self._headers = {
@@ -54,39 +57,47 @@ class Fetcher:
         """Fetch a clean URL. Unless `any_type`, whatever isn't HTML, PDF or DOCX is dropped unread."""
         if not url.startswith(("http://", "https://")):
             return Failure("bad url", "only http and https are fetched", permanent=True)
-        patience = Patience(time.monotonic() + self._deadline, partial(self.stopped, url))
-        origin, route = origin_of(url), None
-        sent = {"Host": origin.partition("://")[2], **self._headers}
-        sent |= {name.title(): value for name, value in headers.items()}
+        deadline = Deadline(time.monotonic() + self._deadline, partial(self.stopped, url))
+        if isinstance(route := self._route(origin_of(url)), Failure):
+            return route
         try:
-            route = self._connections.route(origin)
-            reply, attempt = self._connections.open(route, url, sent, patience)
-            try:
-                body = _read(route, reply, attempt, any_type, max_bytes or self._max_bytes)
-            finally:
-                reply.close()  # Once the body is read, the connection is back in its pool; otherwise this hangs up.
-                reply.release_conn()
-            return Response(url, reply.status, attempt.headers, body)
+            return self._send(route, url, headers, deadline, any_type, max_bytes or self._max_bytes)
         except Rejected as rejected:
             return rejected.failure
         except BROKEN as error:
-            proxy = route.proxy if route else None
-            return (proxy and self._connections.proxy_failure(proxy, patience.stopped)) or _explain(cause_of(error))
+            proxy = route.proxy
+            return (proxy and self._connector.proxy_failure(proxy, deadline.stopped)) or _explain(cause_of(error))
+
+    def _choose_route(self, origin: str) -> Route | Failure:
+        host = host_of(origin)
+        trusted = host in self._trusted_hosts
+        if not trusted and is_private(host):
+            return private_address(f"{host} is not on the public internet")
+        proxy = self._proxies.for_origin(origin)
+        return Route(proxy, None if proxy and origin.startswith("http:") else origin, guarded=not trusted and not proxy)
+
+    def _send(
+        self, route: Route, url: str, headers: Mapping[str, str], deadline: Deadline, any_type: bool, max_bytes: int
+    ) -> Response | Failure:
+        forwarder = None if route.origin else route.proxy
+        sent = {"Host": origin_of(url).partition("://")[2], **self._headers, **(forwarder.headers if forwarder else {})}
+        sent |= {name.title(): value for name, value in headers.items()}
+        reply, received = self._adapter.get(route, url, sent, deadline)
+        try:
+            if reply.status < 300:
+                body = read_body(reply.read, received, max_bytes, any_type or reply.status != 200)
+                return Response(url, reply.status, received, body)
+            with suppress(*BROKEN):  # The status is the whole message, whatever becomes of the body.
+                reply.read(MAX_DRAINED_BYTES)
+            if forwarder and reply.status == 407:
+                return forwarder.refusal
+            return Response(url, reply.status, received, b"")
+        finally:
+            reply.close()  # Once the body is read, the connection is back in its pool; otherwise this hangs up.
+            reply.release_conn()
 
     def close(self) -> None:
-        self._connections.close()
-
-
-def _read(route: Route, reply: urllib3.HTTPResponse, attempt: Attempt, any_type: bool, max_bytes: int) -> bytes:
-    if reply.status == 407 and route.proxy and route.forwarded:
-        raise Rejected(route.proxy.refusal)
-    if 200 <= reply.status < 300:
-        return read_body(reply.read, attempt.headers, max_bytes, any_type or reply.status != 200)
-    # The status is the whole message, whatever becomes of the body.
-    if not attempt.will_close:
-        with suppress(*BROKEN):
-            reply.read(MAX_DRAINED_BYTES)
-    return b""
+        self._adapter.close()
 
 
 _REASONS: tuple[tuple[type[BaseException], str, Kind], ...] = (
