@@ -1,7 +1,6 @@
 """Reading the files that users have: texts to align, and word lists."""
 
 import csv
-import html
 import io
 import re
 import unicodedata
@@ -18,7 +17,10 @@ from bicrawl_lib.errors import BicrawlError, Unreadable
 from bicrawl_lib.extract.blocks import CODE, Block
 from bicrawl_lib.extract.confined import confined
 from bicrawl_lib.extract.decoding import UNICODE, decode
-from bicrawl_lib.extract.office import formats
+from bicrawl_lib.extract.office import xlsx
+from bicrawl_lib.extract.office.rtf import read_rtf
+from bicrawl_lib.extract.office.subtitles import read_subtitles
+from bicrawl_lib.lang.characters import line_joint
 from bicrawl_lib.lang.languages import particulars
 
 T = TypeVar("T")
@@ -37,7 +39,6 @@ FULL_LINE = 0.85
 _RTF, _ZIP, _COMPOUND_FILE = b"{\\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OFFICE, _SUBTITLES = (".docx", ".doc", ".xlsx", ".xlsm", ".pptx"), (".srt", ".vtt", ".ass", ".ssa")
 _CUE = re.compile(r"\s*(?:WEBVTT|(?:\d+\s+)?\d+:\d\d:\d\d[,.]\d+ *-->)")
-_SPEAKER = re.compile(r"[-–—] ?(?=[^\d\s-])")
 _LINE_BREAK = re.compile(r"\r*\n|\r")
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
@@ -45,7 +46,6 @@ _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _MARK = regex.compile(r"[\p{Sentence_Terminal}។៕]")
 _ENDED = regex.compile(r"""(?r)[\p{Sentence_Terminal}។៕:：][\p{Pe}\p{Pf}"' ]*$""")
 _ITEM = re.compile(r"[-*•#]+ |\d{1,2}[.)] ")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hira}\p{Kana}\p{Khmer}\p{Thai}\p{Lao}\p{Myanmar}\u3000-\u303f\uff00-\uffef]")
 _FIRST_WORD = regex.compile(r"[^\s\p{Han}\p{Hira}\p{Kana}]*")
 
 
@@ -73,12 +73,12 @@ def blocks_of(body: bytes, name: str, languages: Sequence[str], presplit: bool =
         return _confined(name, _html, text)
     lines = _LINE_BREAK.split(text)
     if ending in _SUBTITLES or _CUE.match(text):
-        return _confined(name, _subtitles, "\n".join(line.strip() for line in lines), presplit)
+        return _confined(name, read_subtitles, "\n".join(lines), presplit)
     return [Block(line.strip()) for line in lines] if presplit else [Block(text) for text in paragraphs(lines)]
 
 
 def read_sheets(path: Path) -> list[list[list[str]]]:
-    return _confined(str(path), formats.read_sheets, _read(path))
+    return _confined(str(path), xlsx.read_sheets, _read(path))
 
 
 def _confined(name: str, reader: Callable[..., T], *args: object) -> T:
@@ -93,8 +93,11 @@ def _document(body: bytes) -> list[Block]:
         from bicrawl_lib.extract.pdf.paragraphs import read_pdf
 
         return read_pdf(body)
+    from bicrawl_lib.extract.office.docx import read_docx
+    from bicrawl_lib.extract.office.pptx import read_pptx
+
     if body.startswith(_RTF):
-        return formats.read_rtf(body)
+        return read_rtf(body)
     if body.startswith(_COMPOUND_FILE) and "WordDocument".encode("utf-16-le") not in body:
         raise Unreadable("encrypted, or in an old Office format")
     with suppress(zipfile.BadZipFile):
@@ -102,9 +105,7 @@ def _document(body: bytes) -> list[Block]:
         if "word" not in folders:
             if not folders & {"xl", "ppt"}:
                 raise Unreadable("an archive, or an unknown format")
-            return formats.read_xlsx(body) if "xl" in folders else formats.read_pptx(body)
-    from bicrawl_lib.extract.office.docx import read_docx
-
+            return xlsx.read_xlsx(body) if "xl" in folders else read_pptx(body)
     return read_docx(body)
 
 
@@ -112,24 +113,6 @@ def _html(text: str) -> list[Block]:
     from bicrawl_lib.extract.html.parser import parse_utf8
 
     return [block for block in parse_utf8(text.encode()).blocks if block.kind != CODE]
-
-
-def _subtitles(text: str, presplit: bool) -> list[Block]:
-    """A sentence may run over several subtitles. With `presplit`, each subtitle is a block."""
-    blocks: list[Block] = []
-    cues = formats.read_subtitles(text)
-    # Many subtitles have no full stops at all.
-    punctuated = 4 * sum(bool(_ENDED.search(lines[-1])) for lines, _ in cues) >= len(cues)
-    for lines, paused in cues:
-        goes_on = punctuated and not paused and not presplit and bool(blocks) and not _ENDED.search(blocks[-1].text)
-        for line in filter(None, map(str.strip, map(html.unescape, lines))):
-            speaker = None if presplit else _SPEAKER.match(line)
-            if goes_on and not speaker:
-                blocks[-1] = Block(blocks[-1].text + _seam(blocks[-1].text, line) + line)
-            else:
-                blocks.append(Block(line[speaker.end() :] if speaker else line))
-            goes_on = True
-    return blocks
 
 
 def opened(path: Path) -> BinaryIO:
@@ -175,7 +158,7 @@ def paragraphs(lines: list[str]) -> list[str]:
     found: list[list[str]] = []
     for number, line in enumerate(lines):
         if number - 1 in wrapped:
-            found[-1] += [_seam(found[-1][-1], line.lstrip()), line.lstrip()]
+            found[-1] += [line_joint(found[-1][-1], line.lstrip()), line.lstrip()]
         elif line:
             found.append([line.lstrip()])
     return ["".join(parts) for parts in found]
@@ -206,13 +189,6 @@ def _wrapped_lines(lines: list[str]) -> set[int]:
     cut = sum(not _ENDED.search(lines[n]) for n in full)
     prose = sum(bool(_MARK.search(line)) for line in lines) >= 0.15 * len(followed)
     return full if prose and cut >= 0.5 * len(full) and len(full) >= 0.3 * len(followed) else set()
-
-
-def _seam(before: str, after: str) -> str:
-    """What the line break between two parts of a paragraph stood for."""
-    hyphenated = before.endswith("-") and before[-2:-1].isalpha()
-    unspaced = _UNSPACED.match(before[-1]) and before[-1] not in "។៕" and (_UNSPACED.match(after) or after[0] in "“”")
-    return "" if hyphenated or unspaced else " "
 
 
 def _terms(table: Iterable[list[str]]) -> list[tuple[str, str]]:

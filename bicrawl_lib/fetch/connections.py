@@ -96,7 +96,7 @@ class Connector:
             outcome.result()
             deadline.check()
         except BaseException:
-            outcome.add_done_callback(lambda _: outcome.exception() or outcome.result().close())
+            outcome.add_done_callback(lambda _: None if outcome.exception() else outcome.result().close())
             raise
         return outcome.result()
 

@@ -99,3 +99,10 @@ def is_script(code: str) -> bool:
 def has_case(script: str) -> bool:
     """Whether the script with this ISO 15924 code begins names and sentences with capitals."""
     return is_script(script) and bool(regex.search(rf"\p{{sc={script}}}(?<={CASED})", _ALL[:0x10000]))
+
+
+def line_joint(before: str, after: str) -> str:
+    """What the line break between two parts of a paragraph stood for: a space, or nothing."""
+    hyphenated = before.endswith("-") and before[-2:-1].isalpha()
+    unspaced = re.match(UNSPACED, before[-1:]) and (re.match(UNSPACED, after) or after.startswith(("“", "”")))
+    return "" if hyphenated or unspaced else " "

@@ -1,1 +1,1 @@
-"""The text of office documents and subtitles."""
+"""Readers for office documents and subtitles, one to a format. Each gives the text that its program would show."""
