@@ -7,6 +7,7 @@ import random
 import socket
 import subprocess
 import sys
+import time
 import zlib
 from contextlib import nullcontext
 from itertools import count
@@ -21,7 +22,7 @@ from stand_in import CRAWL, StandIn, parquet
 
 from bicrawl_lib.crawl.sites import decisions
 from bicrawl_lib.demo import web as sample
-from bicrawl_lib.discover import find_sites, remote, samples
+from bicrawl_lib.discover import find_sites, http_files, url_samples
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.discover.seeding import add_best, add_discovered
 from bicrawl_lib.errors import BicrawlError
@@ -67,9 +68,9 @@ RANKED = ["ministry.gov.kh", "school.blogspot.com", "paper.test", "menus.test", 
 @pytest.fixture(autouse=True)
 def _own_cache_and_little_patience(tmp_path, monkeypatch):
     monkeypatch.setattr(find_sites, "cache_folder", lambda: tmp_path / "cache")
-    monkeypatch.setattr(remote, "FIRST_WAIT_SECONDS", 0.001)
-    for name in ("PATIENCE_SECONDS", "FIRST_PATIENCE_SECONDS", "CONNECT_PATIENCE_SECONDS"):
-        monkeypatch.setattr(remote, name, 0.5)
+    times = {"REQUEST_GAP": 0, "RETRY_GAP": 0.001, "RETRY_FOR": 0.5, "RETRY_UNREACHED_FOR": 0}
+    for name, seconds in times.items():
+        monkeypatch.setattr(http_files, f"{name}_SECONDS", seconds)
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def saved(tmp_path):
 
 
 def names(findings):
-    return [prospect.site for prospect in findings.prospects]
+    return [candidate.site for candidate in findings.candidates]
 
 
 def scattered(rows, files):
@@ -109,7 +110,7 @@ def test_sites_are_ranked_with_their_evidence_wherever_their_rows_lie(service, f
     service.publish(scattered(WEB, 3)).publish([parquet(mirrored("old.test", 5))], "CC-MAIN-2024-22")
     found = find()
     assert (names(found), found.crawls, found.pages) == (RANKED, [CRAWL], len(WEB))
-    best = found.prospects[0]
+    best = found.candidates[0]
     assert (best.src_pages, best.tgt_pages, best.mixed_pages, best.twin_urls) == (60, 60, 60, 60)
     assert best.entry_url[:-1] == "https://www.ministry.gov.kh/km/news/"
     assert {reason: sorted(sites) for reason, sites in found.left_out.items()} == {
@@ -118,26 +119,26 @@ def test_sites_are_ranked_with_their_evidence_wherever_their_rows_lie(service, f
         "private address": ["10.0.0.1"],
         "many languages": ["widget.test"],
     }
-    marked = {prospect.site: prospect.left_out for prospect in find(keep_all=True).prospects}
+    marked = {candidate.site: candidate.left_out for candidate in find(keep_all=True).candidates}
     assert (marked["widget.test"], marked["paper.test"], len(marked)) == ("many languages", "", 10)
 
 
 def test_feeds_are_no_pages_and_the_entry_is_one_that_a_crawl_may_take(saved, find):
     rows = [(f"http://a.test/{path}", "khm") for path in ("km/feed", "km/login", "km/about-us", "x")]
-    [site] = find(saved("a.parquet", parquet([*rows, ("http://a.test/", "eng")]))).prospects
+    [site] = find(saved("a.parquet", parquet([*rows, ("http://a.test/", "eng")]))).candidates
     assert (site.src_pages, site.entry_url) == (3, "http://a.test/km/about-us")
 
 
 def test_page_that_several_crawls_have_counts_once(service, find):
     service.publish([parquet(mirrored("a.test", 5))]).publish([parquet(mirrored("a.test", 7))], "CC-MAIN-2024-22")
-    [site] = find(CRAWL, "cc-main-2024-22").prospects
+    [site] = find(CRAWL, "cc-main-2024-22").candidates
     assert (site.src_pages, site.tgt_pages, site.twin_urls) == (7, 7, 7)
 
 
 def test_large_site_is_judged_by_a_sample(saved, find, monkeypatch):
-    monkeypatch.setattr(samples, "MOST_URLS", 500)
+    monkeypatch.setattr(url_samples, "MOST_URLS", 500)
     unrelated = pages("https://b.test/km/a{}", "khm", 3000) + pages("https://b.test/en/b{}", "eng", 3000)
-    twinned, other = find(saved("a.parquet", parquet(mirrored("a.test", 3000) + unrelated, 5000))).prospects
+    twinned, other = find(saved("a.parquet", parquet(mirrored("a.test", 3000) + unrelated, 5000))).candidates
     assert (twinned.src_pages, other.src_pages, other.twin_urls) == (3000, 3000, 0)
     assert 1500 < twinned.twin_urls <= 3000
 
@@ -149,12 +150,12 @@ def test_only_what_is_needed_is_fetched_once_and_announced(service, find):
     service.publish([data])
     steps = {}
     found = find(pair=["km-en", "lo-en"], watcher=lambda at: steps.update({at.step: (at.done, at.total)}))
-    assert [(site.site, site.pair) for site in found.prospects] == [("a.test", "km-en"), ("b.test", "lo-en")]
+    assert [(site.site, site.pair) for site in found.candidates] == [("a.test", "km-en"), ("b.test", "lo-en")]
     assert service.sent < len(data) / 8
     assert all(done == total for done, total in steps.values() if total)
     assert 0 < service.sent - sum(total for _, total in steps.values()) < 70_000  # the footer and the lists
     service.sent = 0
-    assert find(pair=["km-en", "lo-en"]).prospects == found.prospects
+    assert find(pair=["km-en", "lo-en"]).candidates == found.candidates
     assert service.sent < 70_000
 
 
@@ -171,6 +172,57 @@ def test_refusals_and_cut_off_answers_are_waited_out(service, find):
 
     service.trouble = trouble
     assert names(find()) == RANKED
+
+
+@pytest.mark.parametrize("reply", [None, Reply(""), Reply(status=503)], ids=["hangs up", "empty", "503"])
+@pytest.mark.parametrize("index", ["collinfo.json", "a.parquet"])
+def test_trouble_at_first_contact_is_waited_out(service, find, reply, index):
+    service.publish([parquet(WEB)]).serve("/a.parquet", parquet(WEB))
+    turns = count()
+    service.trouble = lambda request: next(turns) < 3 and reply
+    assert names(find(f"{service.url}/{index}")) == RANKED
+
+
+def test_all_threads_together_keep_to_the_pace_of_requests_and_of_retries(service, find, monkeypatch):
+    monkeypatch.setattr(http_files, "REQUEST_GAP_SECONDS", 0.02)
+    monkeypatch.setattr(http_files, "RETRY_GAP_SECONDS", 0.2)
+    service.publish([parquet(mirrored(f"site{n}.test", 3)) for n in range(4)])
+    waits, refused, retried = [], set(), []
+
+    def trouble(request):
+        waits.append(time.monotonic())
+        if "part-" in request.url and request.headers["range"] == "bytes=0-0":
+            if request.url not in refused:
+                refused.add(request.url)
+                return Reply(status=503)
+            retried.append(waits[-1])
+        return False
+
+    service.trouble, began = trouble, time.monotonic()
+    assert len(names(find())) == len(retried) == 4
+    assert all(at - began >= 0.02 * n for n, at in enumerate(sorted(waits)))
+    assert all(at - began >= 0.2 * n for n, at in enumerate(sorted(retried), 1))
+
+
+def test_empty_shards_are_named_and_the_rest_is_read(service, find, saved, web):
+    empty = [saved("a.jsonl", b""), saved("b.jsonl.gz", gzip.compress(b"")), saved("c.parquet", parquet([]))]
+    empty += [saved("d.cdxj", b'a 1 {"url": "http://a.test/"}'), web.add("/e.jsonl", ""), web.add("/f.jsonl", "", 416)]
+    service.publish([b"", parquet(WEB)])
+    found = find(*empty, CRAWL)
+    assert names(found) == RANKED and sum("has no page" in note for note in found.notes) == len(empty) + 1
+
+
+@pytest.mark.parametrize(("language", "label"), [("ckb", "kur"), ("ps", "pbt_Arab"), ("qu", "quy_Latn"), ("nn", "nor")])
+def test_index_may_name_a_language_more_coarsely_or_finely(saved, find, language, label):
+    index = saved("a.parquet", parquet([*mirrored("a.test", 5, language, label), *mirrored("b.test", 5)]))
+    found = find(index, pair=[f"{language}-en"])
+    assert (names(found), found.candidates[0].twin_urls) == (["a.test"], 5) and f"as {language}." in found.notes[0]
+
+
+@pytest.mark.parametrize(("language", "label", "other"), [("ckb", "ckb", "kur"), ("ms", "zsm", "ind")])
+def test_related_language_does_not_count_for_one_that_the_index_names(saved, find, language, label, other):
+    index = saved("a.parquet", parquet([*mirrored("a.test", 5, language, label), *mirrored("b.test", 5, "x", other)]))
+    assert names(find(index, pair=[f"{language}-en"])) == ["a.test"]
 
 
 def test_search_that_fails_goes_on_where_it_stopped(service, find, web):
@@ -224,7 +276,11 @@ def test_every_kind_of_index_gives_the_same_sites(saved, find, service, web, tmp
     for source in sources:
         found = find(source)
         assert (sorted(names(found)), found.notes) == (sorted(RANKED), []), source
-        assert (found.prospects[0].site, found.prospects[0].twin_urls, names(found)[-1]) == (RANKED[0], 60, RANKED[-1])
+        assert (found.candidates[0].site, found.candidates[0].twin_urls, names(found)[-1]) == (
+            RANKED[0],
+            60,
+            RANKED[-1],
+        )
 
 
 def test_index_of_one_language_is_ranked_by_pages_and_marks_and_says_so(saved, find):
@@ -261,12 +317,12 @@ def test_wrong_source_is_refused_with_its_cause(saved, find, service, web, tmp_p
 
 
 def test_only_new_sites_become_seeds(saved, find, home):
-    prospects = find(saved("a.parquet", parquet(WEB))).prospects
+    candidates = find(saved("a.parquet", parquet(WEB))).candidates
     db, settings = home.configure(pair="km-en").db, home.settings
     decisions.ban(db, settings, RANKED[1], "asked to")
-    assert [site.site for site in add_best(db, settings, prospects, 2)] == [RANKED[0], RANKED[2]]
-    assert [site.site for site in add_best(db, settings, prospects, 9)] == RANKED[3:]
-    assert prospects[0].entry_url in home.links
+    assert [site.site for site in add_best(db, settings, candidates, 2)] == [RANKED[0], RANKED[2]]
+    assert [site.site for site in add_best(db, settings, candidates, 9)] == RANKED[3:]
+    assert candidates[0].entry_url in home.links
 
 
 def test_two_commands_lead_from_a_pair_to_a_corpus(service, sample_web, new_database, tmp_path, monkeypatch):

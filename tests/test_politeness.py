@@ -5,7 +5,7 @@ import pytest
 from server import Reply
 
 from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT
-from bicrawl_lib.fetch.politeness import MAX_VAIN_DETOURS, MAX_WAIT_SECONDS, Origin, PoliteClient
+from bicrawl_lib.fetch.politeness import MAX_WAIT_SECONDS, MAX_WASTED_DETOURS, Origin, PoliteClient
 from bicrawl_lib.fetch.request import Fetcher
 from bicrawl_lib.fetch.responses import Kind
 
@@ -99,13 +99,13 @@ def test_no_cookie_follows_a_redirect_to_another_site(web, client):
     assert web.urls.count(headers["Location"]) == 1 and not any("cookie" in visit.headers for visit in web.log)
 
 
-def test_redirects_that_never_come_back_cost_few_requests(web, client):
+def test_redirects_that_never_pass_cookie_gate_cost_few_requests(web, client):
     target = web.add(f"{SITE}/home", "Hello")
     web.add(ROBOTS, "User-agent: *\nDisallow: /secret")
     for n, location in enumerate(["/secret", "/login", *[target] * 5]):
         url = web.add(f"{SITE}/{n}", status=302, headers={"Location": location, "Set-Cookie": "id=1"})
         assert client.get(url, in_scope=lambda url: "login" not in url).status == 302
-    assert web.urls.count(target) == MAX_VAIN_DETOURS and not {f"{SITE}/secret", f"{SITE}/login"} & set(web.urls)
+    assert web.urls.count(target) == MAX_WASTED_DETOURS and not {f"{SITE}/secret", f"{SITE}/login"} & set(web.urls)
 
 
 def test_tdmrep_is_asked_for_only_where_robots_txt_allows(web, client):

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from airflow.api_fastapi.app import get_auth_manager
 from airflow.api_fastapi.auth.managers.models.resource_details import DagAccessEntity, DagDetails
+from airflow.models.dag import DagModel
 from fastapi import HTTPException, Request
 
 # The pages show crawled text, so nothing inline may run, and nothing loads from elsewhere.
@@ -22,7 +23,7 @@ class NotAllowed(HTTPException):
 
 
 class Rights(NamedTuple):
-    """The rights to a corpus are those to its DAG."""
+    """The rights to a corpus are those to its DAG, which may belong to a team."""
 
     read: bool
     edit: bool
@@ -30,8 +31,9 @@ class Rights(NamedTuple):
 
     @classmethod
     def of(cls, user: Any, dag_id: str) -> "Rights":
+        details = DagDetails(id=dag_id, team_name=DagModel.get_team_name(dag_id))
+
         def may(method: Any, entity: DagAccessEntity | None = None) -> bool:
-            details = DagDetails(id=dag_id)
             return get_auth_manager().is_authorized_dag(method=method, access_entity=entity, details=details, user=user)
 
         return cls(may("GET"), may("PUT"), may("PUT") and may("POST", DagAccessEntity.RUN))

@@ -26,11 +26,14 @@ def corpora() -> dict[str, Corpus]:
         return {dag_id: Corpus.tagged(tag) for dag_id, tag in rows}
 
 
-def database_url(corpus: Corpus) -> str:
+def database_url(dag_id: str, corpus: Corpus) -> str:
+    """From the Connection that the DAG's tasks would get."""
     if corpus.conn_id is None:
         return corpus.url()
+    team = DagModel.get_team_name(dag_id)
     try:
-        return url_of(Connection.get_connection_from_secrets(corpus.conn_id))
+        # Airflow 3.1 takes no team here.
+        return url_of(Connection.get_connection_from_secrets(corpus.conn_id, *([team] if team else [])))
     except AirflowNotFoundException:
         raise BicrawlError(f"Airflow's API server has no Connection {corpus.conn_id}. Add it under Admin.") from None
 

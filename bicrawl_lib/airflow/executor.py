@@ -24,12 +24,12 @@ class NoLogServer:
 
 
 class WakingExecutor(NoLogServer, LocalExecutor):
-    _stirred_at = 0.0
+    _active_at = 0.0
     _least_wait = 0.0
 
     def heartbeat(self) -> None:
         if self.slots_occupied:  # It is about to send tasks off.
-            self._stirred_at, self._least_wait = time.monotonic(), QUICKEST_TASK_SECONDS
+            self._active_at, self._least_wait = time.monotonic(), QUICKEST_TASK_SECONDS
         super().heartbeat()
 
     def _task_ended(self) -> bool:
@@ -38,9 +38,9 @@ class WakingExecutor(NoLogServer, LocalExecutor):
 
     def sync(self) -> None:
         now = time.monotonic()
-        give_up = now + min(max(WAIT_SHARE * (now - self._stirred_at), self._least_wait), LONGEST_WAIT_SECONDS)
+        give_up = now + min(max(WAIT_SHARE * (now - self._active_at), self._least_wait), LONGEST_WAIT_SECONDS)
         while not self._task_ended():
             if (left := give_up - time.monotonic()) <= 0:
                 return
             time.sleep(min(POLL_SECONDS, left))
-        self._stirred_at, self._least_wait = time.monotonic(), 0.0
+        self._active_at, self._least_wait = time.monotonic(), 0.0

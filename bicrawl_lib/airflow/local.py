@@ -1,4 +1,4 @@
-"""What Airflow's processes learn from the command that started them on this machine, without asking the database.
+"""The few settings that `up` and `worker` leave in a file for this machine's Airflow, such as the schedule and proxy.
 
 The DAG file reads it each time that it is parsed, so this module imports nothing heavy.
 """

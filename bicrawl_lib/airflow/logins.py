@@ -1,4 +1,4 @@
-"""Airflow's simple logins, made to end when their user is removed, or gets another role or password."""
+"""Airflow's simple logins, made to end when their user is removed, or gets another role, team or password."""
 
 import hmac
 import json
@@ -13,7 +13,7 @@ from airflow.configuration import conf
 class EndingLogins(SimpleAuthManager):
     def _stamp(self, name: str) -> str:
         """A token can be read by whoever holds it, so the password is in it only as a keyed hash."""
-        role = dict(entry.split(":")[:2] for entry in conf.getlist("core", "simple_auth_manager_users"))[name]
+        role = dict(entry.split(":", 1) for entry in conf.getlist("core", "simple_auth_manager_users"))[name]
         password = json.loads(Path(self.get_generated_password_file()).read_bytes())[name]
         key = conf.get_mandatory_value("api", "secret_key")
         return hmac.new(key.encode(), f"{role}:{password}".encode(), "sha256").hexdigest()
@@ -24,5 +24,5 @@ class EndingLogins(SimpleAuthManager):
     def deserialize_user(self, token: dict[str, Any]) -> SimpleAuthManagerUser:
         """Airflow takes a KeyError or a ValueError for an invalid token."""
         if not hmac.compare_digest(token["stamp"], self._stamp(token["sub"])):
-            raise ValueError("the user's role or password has changed")
+            raise ValueError("the user's role, team or password has changed")
         return super().deserialize_user(token)

@@ -24,13 +24,13 @@ class Services:
     def __enter__(self) -> Self:
         self._logs.mkdir(mode=0o700, parents=True, exist_ok=True)
         command = [sys.executable, "-P", watchdog.__file__]
-        self._keeper = subprocess.Popen(command, stdin=subprocess.PIPE, text=True, start_new_session=True)
+        self._watchdog = subprocess.Popen(command, stdin=subprocess.PIPE, text=True, start_new_session=True)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._keeper.communicate()
+        self._watchdog.communicate()
         for process in self._running.values():
-            process.kill()  # in case the keeper itself was killed
+            process.kill()  # in case the watchdog itself was killed
             process.wait()
 
     def log(self, name: str) -> Path:
@@ -49,7 +49,7 @@ class Services:
                 stderr=log,
                 start_new_session=True,
             )
-        print(process.pid, file=self._keeper.stdin, flush=True)
+        print(process.pid, file=self._watchdog.stdin, flush=True)
         return process
 
     def check(self) -> None:

@@ -85,7 +85,7 @@ def _ready(setup: Config) -> bool:
         return airflow_database.has_dag(db, DAG_ID)
 
 
-class _Follower:
+class _SettingsWatcher:
     """Publishes the home's settings again whenever one of its files changes."""
 
     def __init__(self, setup: Config, load: Callable[[], Settings], say: Say) -> None:
@@ -101,7 +101,7 @@ class _Follower:
                 stamps.append((path, facts.st_mtime_ns, facts.st_size))
         return stamps
 
-    def look(self) -> None:
+    def check(self) -> None:
         if self._seen == self._stamps():
             return
         self._seen = self._stamps()
@@ -153,7 +153,7 @@ def up(load: Callable[[], Settings], host: str, port: int | None, broker: str | 
         config.check_broker(broker)
     with open_home(settings, create=True) as (db, settings), db.lock(LOCK, busy=BUSY), free_port(host, port) as port:
         setup = Config(settings, db.url, f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}", broker)
-        follower, users = _Follower(setup, load, say), setup.write_passwords()
+        watcher, users = _SettingsWatcher(setup, load, say), setup.write_passwords()
         if overruled := setup.overruled():
             say(f"Ignored in {setup.own_file}, as they tie Airflow to the home: {', '.join(overruled)}.")
         say("Starting Airflow…")
@@ -175,7 +175,7 @@ def up(load: Callable[[], Settings], host: str, port: int | None, broker: str | 
             threading.Thread(target=_keep_indexing, args=(db.url,), daemon=True).start()
             while True:
                 services.check()
-                follower.look()
+                watcher.check()
                 time.sleep(POLL_SECONDS)
 
 

@@ -31,9 +31,9 @@ def end(sessions: Collection[int]) -> None:
         if process.pid in sessions:
             with suppress(psutil.Error):
                 process.terminate()
-    patience = time.monotonic() + GRACE_SECONDS
+    deadline = time.monotonic() + GRACE_SECONDS
     while left := _members(sessions):
-        for process in left if time.monotonic() > patience else ():
+        for process in left if time.monotonic() > deadline else ():
             with suppress(psutil.Error):
                 process.kill()
         time.sleep(POLL_SECONDS)

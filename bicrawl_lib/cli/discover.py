@@ -52,7 +52,7 @@ def discover(
     """Rank the sites that have both languages, by an index of the web. It needs no home."""
     from typing import get_type_hints
 
-    from bicrawl_lib.discover.find_sites import Prospect, find_sites
+    from bicrawl_lib.discover.find_sites import Candidate, find_sites
     from bicrawl_lib.export.formats import FOR_ROWS
     from bicrawl_lib.export.output import Drafts, Output
     from bicrawl_lib.home import open_home
@@ -71,7 +71,7 @@ def discover(
         findings = find_sites(settings, progress, keep_all=keep_all)
     if output or not add:
         with Drafts() as drafts:
-            target.write(Table(get_type_hints(Prospect), [findings.prospects]), drafts)
+            target.write(Table(get_type_hints(Candidate), [findings.candidates]), drafts)
     for line in findings.summary():
         _say(line)
     if add:
@@ -79,9 +79,9 @@ def discover(
         from bicrawl_lib.discover.seeding import add_best
 
         with open_home(settings, create=True) as (db, settings):
-            added = add_best(db, settings, findings.prospects, add)
+            added = add_best(db, settings, findings.candidates, add)
         _say(f"Added {len(added):,} new sites as seeds." + f" Next: {command(settings, 'run')}" * bool(added))
-    elif target.is_file and findings.prospects:
+    elif target.is_file and findings.candidates:
         pairs = "".join(f" --pair {name}" for name in settings.pair)
         _say(f"Next: bicrawl run --seeds {shlex.quote(str(output))}{pairs}")
 

@@ -1,4 +1,4 @@
-"""What has been read of an index stays on disk, so that no later command reads it again."""
+"""The folder that keeps what has been read of an index, so that no later command reads it again."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""How many page pairs a site is likely to give, and which sites are not worth a probe however many they promise."""
+"""Scores a site by the page pairs that it is likely to give, and says which sites to leave out."""
 
 import math
 import re
@@ -64,7 +64,7 @@ def score_of_one_side(side: Side) -> float:
     return MARKED_PAGE * side.marked + LONE_PAGE * math.sqrt(side.pages - side.marked)
 
 
-def objection(site: str, hosts: int, languages: int) -> str:
+def reason_to_leave_out(site: str, hosts: int, languages: int) -> str:
     """Why a site is left out; empty if it isn't."""
     name = _COMMERCIAL.fullmatch(site)
     if is_private(site):

@@ -19,7 +19,7 @@ from bicrawl_lib.fetch.urls import host_of, identity, origin_of
 
 ROBOTS_SECONDS = 20 * 3600  # RFC 9309, 2.4: not over a day. Less, so that each night reads it anew.
 # Redirects of one host that are followed in vain, in case they lead back with a cookie. Each costs a request twice.
-MAX_VAIN_DETOURS = 2
+MAX_WASTED_DETOURS = 2
 
 OVERLOADED = (429, 503)
 TEMPORARY = (302, 303, 307)
@@ -96,7 +96,7 @@ class _Server:
     origins: dict[str, Origin] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
     cookie_setters: set[str] = field(default_factory=set)  # URLs that were seen to set a cookie and redirect.
-    vain_detours: int = 0
+    wasted_detours: int = 0
 
 
 class PoliteClient:
@@ -207,12 +207,12 @@ class PoliteClient:
 
         answer = ask(url, headers)
         if isinstance(answer, Response) and _leads_to(answer):
-            answer = self._come_back(answer, headers, ask, in_scope)
+            answer = self._pass_cookie_gate(answer, headers, ask, in_scope)
         if isinstance(answer, Response) and (source := origin.opt_outs.opt_out(url)):
             return replace(answer, headers={**answer.headers, SITE_OPT_OUT: source})
         return answer
 
-    def _come_back(
+    def _pass_cookie_gate(
         self,
         first: Response,
         headers: Mapping[str, str],
@@ -225,7 +225,7 @@ class PoliteClient:
         gained = cookies.take(first)
         if gained:
             server.cookie_setters.add(url)
-        if _leads_to(first) != url and not (_may_be_gate(first, server) and server.vain_detours < MAX_VAIN_DETOURS):
+        if _leads_to(first) != url and not (_may_be_gate(first, server) and server.wasted_detours < MAX_WASTED_DETOURS):
             return first
         # A page's validators mean nothing to another URL.
         elsewhere = {name: value for name, value in headers.items() if not name.startswith("If-")}
@@ -244,7 +244,7 @@ class PoliteClient:
             if target == url and (answer.status == 200 or not (gained and _leads_to(answer))):
                 return replace(answer, requests=requests)
             redirects.follow(_leads_to(answer))
-        server.vain_detours += requests > 1
+        server.wasted_detours += requests > 1
         return replace(first, requests=requests)
 
     def _may_detour(self, url: str, target: str) -> bool:

@@ -31,10 +31,10 @@ MAX_HEAP_MEGABYTES = 512
 START_TIMEOUT = 60.0
 CLOSE_TIMEOUT = 10.0
 # While no request is under way, a page is finished once its text has stood still for QUIET seconds. One with
-# next to no text may be waiting on a timer, and one with a clock never stands still: both get PATIENCE seconds.
+# next to no text may be waiting on a timer, and one with a clock never stands still: both get LONGEST_WAIT seconds.
 TICK = 0.1
 QUIET = 0.5
-PATIENCE = 3.0
+LONGEST_WAIT = 3.0
 LITTLE_TEXT = 40
 
 _FLAGS = [
@@ -77,7 +77,7 @@ def missing() -> str | None:
     return f"install {' and '.join(steps)}" if steps else None
 
 
-class _Visit:
+class _Tab:
     """One page in the browser. It lives on the browser's thread, and asks the caller's thread for each URL."""
 
     def __init__(self, response: Response) -> None:
@@ -86,7 +86,7 @@ class _Visit:
         self._response = response
         self._served = False
         self._under_way = 0
-        self._departures: dict[str, None] = {}
+        self._navigations: dict[str, None] = {}
 
     async def run(self, browser: "Browser") -> bytes | None:
         context = await browser.new_context(service_workers="block", accept_downloads=False)
@@ -96,8 +96,8 @@ class _Visit:
             page = await context.new_page()
             await page.goto(self._response.url, wait_until="commit", timeout=0)
             await self._settle(page)
-            html = await page.evaluate(_SERIALIZE, [list(self._departures), MAX_BYTES])
-            # The mark outranks whatever charset the page and its headers still declare.
+            html = await page.evaluate(_SERIALIZE, [list(self._navigations), MAX_BYTES])
+            # The byte order mark outranks whatever charset the page and its headers still declare.
             return html.encode("utf-8-sig", "replace") if isinstance(html, str) else None
         finally:
             try:
@@ -108,10 +108,10 @@ class _Visit:
     async def _settle(self, page: "Page") -> None:
         waited = quiet = 0.0
         length = -1
-        while waited < PATIENCE and (quiet < QUIET or length < LITTLE_TEXT):
+        while waited < LONGEST_WAIT and (quiet < QUIET or length < LITTLE_TEXT):
             await asyncio.sleep(TICK)
             before, length = length, await page.evaluate(_TEXT_LENGTH)
-            if (self._under_way and self.requests_left >= 0) or (length < 0 and not self._departures):
+            if (self._under_way and self.requests_left >= 0) or (length < 0 and not self._navigations):
                 quiet = 0
             else:
                 waited += TICK
@@ -132,8 +132,8 @@ class _Visit:
                 await _fulfill(route, self._response, "text/html")
                 return
             # "No content" keeps the page where it is. Where it wanted to go becomes a link for the crawler.
-            if url and request.method == "GET" and len(self._departures) < MAX_REQUESTS:
-                self._departures[url] = None
+            if url and request.method == "GET" and len(self._navigations) < MAX_REQUESTS:
+                self._navigations[url] = None
             await route.fulfill(status=204)
         elif request.resource_type == "stylesheet":
             # Bundlers give up on a view whose stylesheet fails to load.
@@ -181,11 +181,11 @@ class Renderer:
         try:
             if stopped() or not (running := self._start()):
                 return None
-            visit = _Visit(response)
-            outcome = asyncio.run_coroutine_threadsafe(visit.run(running[0]), running[1])
-            outcome.add_done_callback(lambda _: visit.wanted.put(None))
+            tab = _Tab(response)
+            outcome = asyncio.run_coroutine_threadsafe(tab.run(running[0]), running[1])
+            outcome.add_done_callback(lambda _: tab.wanted.put(None))
             try:
-                self._serve(visit, fetch, stopped)
+                self._serve(tab, fetch, stopped)
             finally:
                 outcome.cancel()
             if stopped():
@@ -197,18 +197,18 @@ class Renderer:
         finally:
             self._slots.release()
 
-    def _serve(self, visit: _Visit, fetch: Fetch, stopped: Callable[[], bool]) -> None:
+    def _serve(self, tab: _Tab, fetch: Fetch, stopped: Callable[[], bool]) -> None:
         """Answer a page's requests until it is finished or its time is up."""
         time_left = self._deadline
 
         def counted_fetch(url: str) -> Response | None:
-            visit.requests_left -= 1
-            return fetch(url) if visit.requests_left >= 0 and not stopped() else None
+            tab.requests_left -= 1
+            return fetch(url) if tab.requests_left >= 0 and not stopped() else None
 
         while time_left > 0 and not stopped():
             start = time.monotonic()
             try:
-                wanted = visit.wanted.get(timeout=TICK)
+                wanted = tab.wanted.get(timeout=TICK)
             except queue.Empty:
                 continue
             finally:

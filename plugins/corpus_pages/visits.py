@@ -100,7 +100,7 @@ class Visit:
 
 
 def _visit(visitor: AnyVisitor, pair: str | None = None) -> Iterator[Visit]:
-    with Database(dag_runs.database_url(visitor.corpus)) as db:
+    with Database(dag_runs.database_url(visitor.dag_id, visitor.corpus)) as db:
         if not (copy := deployment.load(db)) or copy.version != VERSION:
             raise NotBegun
         home = Path() if visitor.corpus.conn_id else local.folder().parent

@@ -1,4 +1,4 @@
-"""Files on a busy web server, read by range. Refusals and cut-off answers are waited out."""
+"""Reads files on a busy web server by range, at a polite pace, and waits out refusals and broken answers."""
 
 import io
 import re
@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
 import requests
+import urllib3
 
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.errors import BicrawlError
@@ -17,16 +17,18 @@ from bicrawl_lib.errors import BicrawlError
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-# How long to keep trying. A server that has never answered well is more likely a mistake than busy.
-PATIENCE_SECONDS = 300.0
-FIRST_PATIENCE_SECONDS = 30.0
-CONNECT_PATIENCE_SECONDS = 2.0
-FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.25, 30.0
+# How long to keep trying; and how long, if the server has never taken a connection and is more likely a mistake.
+RETRY_FOR_SECONDS, RETRY_UNREACHED_FOR_SECONDS = 300.0, 4.0
+# At most ten requests and one retry a second, with a margin for the way there.
+REQUEST_GAP_SECONDS, RETRY_GAP_SECONDS = 0.11, 1.1
+LONGEST_WAIT_SECONDS = 30.0
+# A file is empty once the server has said so this often. One that is overloaded says it of any file.
+EMPTY_ANSWERS = 4
 TIMEOUTS = (10, 60)  # to connect, and between bytes
 RANGE_BYTES = 8 * 1024 * 1024
 # Common Crawl also answers 403 to those who ask too fast.
 _BUSY = frozenset((403, 408, 429, 500, 502, 503, 504))
-_CONTENT_RANGE = re.compile(r"bytes (\d+)-\d+/(\d+)")
+_CONTENT_RANGE = re.compile(r"bytes [^/]+/(\d+)")
 
 T = TypeVar("T")
 
@@ -41,7 +43,7 @@ class _Busy(Exception):
         self.wait = wait
 
 
-class Facts(NamedTuple):
+class FileInfo(NamedTuple):
     size: int | None
     version: str  # its ETag or date, if the server gives one
     by_range: bool
@@ -56,12 +58,26 @@ def shown(location: str) -> str:
     return re.sub(r"(?<=//)[^/]*@|\?.*", "", location) if is_url(location) else location
 
 
-def _facts(answer: requests.Response) -> Facts:
+def _info(answer: requests.Response) -> FileInfo:
     version = answer.headers.get("etag") or answer.headers.get("last-modified", "")
     if answer.status_code == 206 and (span := _CONTENT_RANGE.fullmatch(answer.headers.get("content-range", ""))):
-        return Facts(int(span[2]), version, by_range=True)
+        return FileInfo(int(span[1]), version, by_range=True)
+    if answer.status_code == 416:  # Not even its first byte is there.
+        return FileInfo(0, version, by_range=True)
     length = answer.headers.get("content-length", "")
-    return Facts(int(length) if length.isdecimal() and answer.status_code == 200 else None, version, by_range=False)
+    return FileInfo(int(length) if length.isdecimal() and answer.status_code == 200 else None, version, by_range=False)
+
+
+class _Pace:
+    """Keeps all threads' turns this many seconds apart."""
+
+    def __init__(self, gap: float, progress: Progress) -> None:
+        self._gap, self._progress, self._lock, self._next = gap, progress, threading.Lock(), 0.0
+
+    def wait(self) -> None:
+        with self._lock:
+            self._progress.pause(max(self._next - time.monotonic(), 0))
+            self._next = time.monotonic() + self._gap
 
 
 class Client:
@@ -70,21 +86,26 @@ class Client:
         self._proxies = {"http": proxy, "https": proxy} if proxy else None
         self._progress = progress
         self._local = threading.local()
-        self._answering: set[str] = set()
+        self._reached: set[str] = set()
+        self._requests, self._retries = _Pace(REQUEST_GAP_SECONDS, progress), _Pace(RETRY_GAP_SECONDS, progress)
 
-    def facts(self, url: str) -> Facts:
-        def read(answer: requests.Response) -> Facts:
+    def info(self, url: str) -> FileInfo:
+        empty = count(1)
+
+        def read(answer: requests.Response) -> FileInfo:
             if answer.status_code == 206:
                 answer.content  # noqa: B018 - a body that was read leaves the connection open
-            return _facts(answer)
+            if _info(answer).size == 0 and answer.status_code == 200 and next(empty) < EMPTY_ANSWERS:
+                raise _Busy("the answer was empty")
+            return _info(answer)
 
         return self._get(url, read, {"Range": "bytes=0-0"})
 
-    def range(self, url: str, facts: Facts, start: int, size: int) -> bytes:
+    def range(self, url: str, info: FileInfo, start: int, size: int) -> bytes:
         def read(answer: requests.Response) -> bytes:
-            if not (now := _facts(answer)).by_range:
+            if not (now := _info(answer)).by_range:
                 raise _Busy("the server ignored the range")
-            if now != facts:
+            if now != info:
                 raise BicrawlError(f"{shown(url)} changed while it was read. Run the command again.")
             if len(answer.content) != size or not answer.headers["content-range"].startswith(f"bytes {start}-"):
                 raise _Busy("the answer was cut off")
@@ -100,60 +121,71 @@ class Client:
                 self._progress.advance(out.write(piece))
                 if limit and out.tell() > limit:
                     raise BicrawlError(f"{shown(url)} is over {limit >> 20} MB, too large for a list. Check the URL.")
+            if not out.tell():
+                raise _Busy("the answer was empty")
 
         self._get(url, read, {})
 
     def _get(self, url: str, read: Callable[[requests.Response], T], headers: dict[str, str]) -> T:
-        began = time.monotonic()
+        began, server = time.monotonic(), url.split("/")[2]
         for attempt in count():
-            patience, asked = FIRST_PATIENCE_SECONDS, 0.0
+            asked, reached = 0.0, True
             try:
-                return self._try(url, read, headers)
+                result = self._try(url, read, headers)
+                self._reached.add(server)
+                return result
             except _Busy as busy:
                 cause, asked = str(busy), busy.wait
             except (requests.exceptions.ChunkedEncodingError, requests.exceptions.ContentDecodingError):
                 cause = "the answer was cut off"
-            except requests.exceptions.SSLError:
-                cause, patience = "its certificate or TLS is at fault", 0
+            except requests.exceptions.SSLError as error:
+                cause, reached = "its certificate or TLS is at fault", "EOF" in str(error)
             except (requests.ConnectionError, requests.Timeout) as error:
+                # requests wraps so only the failures to connect.
+                reached = not isinstance(error.args[0], urllib3.exceptions.MaxRetryError)
                 cause = "the proxy failed" if isinstance(error, requests.exceptions.ProxyError) else "no connection"
-                patience = CONNECT_PATIENCE_SECONDS
+                cause = "the server gave no answer" if reached else cause
             except (requests.RequestException, ValueError) as error:
                 raise BicrawlError(f"Can't read {shown(url)} ({type(error).__name__}). Check the URL.") from None
-            wait = max(asked, min(FIRST_WAIT_SECONDS * 2**attempt, LONGEST_WAIT_SECONDS))
-            if time.monotonic() + wait - began > (PATIENCE_SECONDS if self._has_answered(url) else patience):
+            if reached:
+                self._reached.add(server)
+            wait = max(asked, min(RETRY_GAP_SECONDS * 2**attempt, LONGEST_WAIT_SECONDS))
+            limit = RETRY_FOR_SECONDS if server in self._reached else RETRY_UNREACHED_FOR_SECONDS
+            if time.monotonic() + wait - began > limit:
                 break
             self._progress.trouble = f"{cause}, trying again"
             self._progress.pause(wait)
+            self._retries.wait()
             self._progress.trouble = ""
         raise BicrawlError(
             f"Can't read {shown(url)}: {cause}. Check the URL and the network, or try later; what was read is kept."
         )
 
-    def _has_answered(self, url: str) -> bool:
-        return urlsplit(url).netloc in self._answering
-
     def _try(self, url: str, read: Callable[[requests.Response], T], headers: dict[str, str]) -> T:
         if not hasattr(self._local, "session"):
             self._local.session = requests.Session()
+            self._local.session.hooks["response"] = [lambda answer, **_: self._before_redirect(answer)]
+        self._requests.wait()
         with self._local.session.get(
             url, headers=self._headers | headers, proxies=self._proxies, timeout=TIMEOUTS, stream=True
         ) as answer:
             status, wait = answer.status_code, answer.headers.get("retry-after", "")
             if status in _BUSY:
                 raise _Busy(f"the server answers {status}", float(wait) if wait.isdecimal() else 0)
-            if status not in (200, 206):
+            if status not in (200, 206, 416):
                 kind = Missing if status == 404 else BicrawlError
                 raise kind(f"Can't read {shown(url)}: the server answers {status}. Check the URL.")
-            result = read(answer)
-        self._answering.add(urlsplit(url).netloc)
-        return result
+            return read(answer)
+
+    def _before_redirect(self, answer: requests.Response) -> None:
+        if answer.is_redirect:
+            self._requests.wait()
 
 
 class RemoteFile(io.RawIOBase):
-    def __init__(self, client: Client, url: str, facts: Facts) -> None:
-        self._client, self._url, self._facts = client, url, facts
-        self._size, self._at = facts.size or 0, 0
+    def __init__(self, client: Client, url: str, info: FileInfo) -> None:
+        self._client, self._url, self._info = client, url, info
+        self._size, self._at = info.size or 0, 0
 
     def readable(self) -> bool:
         return True
@@ -168,7 +200,7 @@ class RemoteFile(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         end = self._size if size < 0 else min(self._at + size, self._size)
         starts, self._at = range(self._at, end, RANGE_BYTES), max(end, self._at)
-        return b"".join(self._client.range(self._url, self._facts, at, min(RANGE_BYTES, end - at)) for at in starts)
+        return b"".join(self._client.range(self._url, self._info, at, min(RANGE_BYTES, end - at)) for at in starts)
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
         view = memoryview(buffer).cast("B")

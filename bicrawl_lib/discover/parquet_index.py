@@ -1,4 +1,4 @@
-"""An index as parts: stretches of a Parquet file, of which only a few columns are ever read."""
+"""Reads a Parquet index in parts of some row groups each, and only the few columns that are needed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.crawl.seeds.lists import URL_FIELDS
-from bicrawl_lib.discover import lines
+from bicrawl_lib.discover import jsonl_index
 from bicrawl_lib.discover.cache import Cache
+from bicrawl_lib.discover.http_files import RANGE_BYTES
+from bicrawl_lib.discover.index_files import IndexFile
 from bicrawl_lib.discover.progress import Progress
-from bicrawl_lib.discover.remote import RANGE_BYTES
-from bicrawl_lib.discover.sources import IndexFile
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.responses import FORMATS
 from bicrawl_lib.paths import atomic_write
@@ -140,42 +140,49 @@ def _as_parquet(file: IndexFile) -> Iterator[None]:
 def _columns(file: IndexFile, schema: Any) -> Columns:
     names = {name.lower(): name for name in schema.names}
     url, languages = (
-        next((names[name] for name in known if name in names), None) for known in (URL_FIELDS, lines.LANGUAGE_FIELDS)
+        next((names[name] for name in known if name in names), None)
+        for known in (URL_FIELDS, jsonl_index.LANGUAGE_FIELDS)
     )
     if not url or not languages:
-        raise lines.not_an_index(file.name, f"has no column named {'language' if url else 'url'}")
+        raise jsonl_index.not_an_index(file.name, f"has no column named {'language' if url else 'url'}")
     return Columns(url, languages, *map(names.get, ("url_host_name", "fetch_status", "content_mime_detected")))
 
 
 def _parts(file: IndexFile) -> list[Part] | None:
     """None if it is not Parquet."""
+    if not file.size:
+        return []
     with file.open() as raw, _as_parquet(file):
         if raw.read(len(_PARQUET)) != _PARQUET:
             return None
         parquet = pq.ParquetFile(raw)
+    if not parquet.metadata.num_rows:
+        return []
     metadata, columns = parquet.metadata, _columns(file, parquet.schema_arrow)
     stretches = batches(range(metadata.num_row_groups), PART_ROWS, lambda group: metadata.row_group(group).num_rows)
     return [Part(file, metadata, columns, tuple(groups)) for groups in stretches]
 
 
-def parts_of(files: Sequence[IndexFile], cache: Cache, progress: Progress) -> tuple[list[Part], dict[str, int]]:
-    """Also returns, for each file that has any, the number of lines that could not be read."""
+def parts_of(files: Sequence[IndexFile], cache: Cache, progress: Progress) -> tuple[list[Part], list[str]]:
+    """Also returns notes on what was skipped."""
     progress.begin(f"Opening {len(files):,} files")
-    opened = progress.map(_parts, files)
-    parts = [part for found in opened for part in found or ()]
-    copies = {
-        file: cache.entry("lines", file.version) for file, found in zip(files, opened, strict=True) if found is None
-    }
+    opened = dict(zip(files, progress.map(_parts, files), strict=True))
+    copies = {file: cache.entry("lines", file.version) for file, found in opened.items() if found is None}
 
     def convert(file: IndexFile) -> None:
         with atomic_write(copies[file]) as draft:
-            lines.convert(file, draft, progress)
+            jsonl_index.convert(file, draft, progress)
 
     if unread := [file for file, copy in copies.items() if not copy.exists()]:
         progress.begin("Reading lines", sum(file.size for file in unread))
         progress.map(convert, unread)
-    bad_lines = {}
+    notes = []
     for file, copy in copies.items():
-        parts += _parts(IndexFile(file.name, copy.stat().st_size, file.version, copy)) or ()
-        bad_lines[file.name] = int(parts[-1].metadata.metadata[lines.BAD_LINES])
-    return parts, {name: number for name, number in bad_lines.items() if number}
+        opened[file] = _parts(IndexFile(file.name, copy.stat().st_size, file.version, copy))
+        if bad := int(pq.read_metadata(copy).metadata[jsonl_index.BAD_LINES]):
+            notes.append(f"Skipped in {file.name}: {bad:,} lines without a URL.")
+    empty = [file.name for file, found in opened.items() if not found]
+    if len(empty) == len(opened):
+        raise jsonl_index.not_an_index(empty[0], "gives no page's language")
+    notes += (f"Skipped {name}, which has no page with a language." for name in empty)
+    return [part for found in opened.values() for part in found or ()], notes

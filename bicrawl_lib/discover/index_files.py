@@ -1,4 +1,4 @@
-"""From what the user names (a crawl, a file, a folder, a URL or a list) to the files of an index."""
+"""Lists the files of an index from what the user names: a crawl, a file, a folder, a URL or a list."""
 
 import io
 import re
@@ -11,8 +11,8 @@ from urllib.parse import urljoin
 import orjson
 
 from bicrawl_lib.discover.cache import Cache
+from bicrawl_lib.discover.http_files import Client, FileInfo, Missing, RemoteFile, is_url, shown
 from bicrawl_lib.discover.progress import Progress
-from bicrawl_lib.discover.remote import Client, Facts, Missing, RemoteFile, is_url, shown
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract.file_lists import LIST_NAME, MAX_LIST_BYTES, files_in, lines_of
 from bicrawl_lib.paths import atomic_write
@@ -33,7 +33,7 @@ class IndexFile:
     name: str  # fit to show
     size: int
     version: tuple[object, ...]  # differs once the content does
-    source: Path | tuple[Client, str, Facts]
+    source: Path | tuple[Client, str, FileInfo]
 
     def open(self) -> BinaryIO:
         """Unbuffered: each read of a remote file is a request."""
@@ -130,12 +130,12 @@ class Sources:
     def _file(self, name: str) -> IndexFile:
         if not is_url(name):
             return local_file(Path(name))
-        facts = self._client.facts(name)
-        version: tuple[object, ...] = (name, facts.size, facts.version)
-        if facts.by_range:
-            return IndexFile(shown(name), facts.size or 0, version, (self._client, name, facts))
-        if not (copy := self._cache.entry("copy", version)).exists() or not (facts.size or facts.version):
+        info = self._client.info(name)
+        version: tuple[object, ...] = (name, info.size, info.version)
+        if info.by_range or info.size == 0:
+            return IndexFile(shown(name), info.size or 0, version, (self._client, name, info))
+        if not (copy := self._cache.entry("copy", version)).exists() or not (info.size or info.version):
             with atomic_write(copy) as draft, draft.open("wb") as out:
                 self._client.download(name, out)
-            version = version if facts.size or facts.version else local_file(copy).version
+            version = version if info.size or info.version else local_file(copy).version
         return IndexFile(shown(name), copy.stat().st_size, version, copy)

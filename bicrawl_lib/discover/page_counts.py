@@ -1,9 +1,7 @@
-"""How many pages each site has in each language. This takes the index's smallest columns, and serves any pair."""
+"""Counts each site's pages in each language. This takes only the index's smallest columns, and serves any pair."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,23 +11,15 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from bicrawl_lib.discover.cache import Cache
-from bicrawl_lib.discover.parts import Part
+from bicrawl_lib.discover.language_labels import Labels
+from bicrawl_lib.discover.parquet_index import Part
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.fetch.domains import site_of
-from bicrawl_lib.lang.languages.codes import from_code
 from bicrawl_lib.paths import atomic_write
 
 Numbers = NDArray[np.int64]
 
 _SCHEMA = pa.schema({"group": pa.int32(), "host": pa.string(), "label": pa.string(), "pages": pa.int64()})
-_REGION = re.compile("[-_].*")
-
-
-@cache
-def languages_in(label: str) -> tuple[str, ...]:
-    """Our codes for a label such as "khm,eng", "khm_Khmr" or "km". The page's main language comes first."""
-    codes = (_REGION.sub("", code.strip().lower().removeprefix("__label__")) for code in label.split(","))
-    return tuple(dict.fromkeys(tag.language if (tag := from_code(code)) else code for code in codes))
 
 
 @dataclass(frozen=True)
@@ -38,6 +28,7 @@ class Sites:
 
     names: list[str]
     hosts: Numbers  # how many each has
+    labels: Labels
     counts: pa.Table  # site, label, pages
     places: list[pa.Table]  # for each part of the index: group, host, site
 
@@ -49,17 +40,17 @@ class Sites:
     def languages(self, fewest_pages: NDArray[np.float64]) -> Numbers:
         """How many languages have at least so many pages on each site."""
         labels = self.counts["label"].combine_chunks().dictionary_encode()
-        main = pa.array([languages_in(label)[0] for label in labels.dictionary.to_pylist()], pa.string())
+        main = pa.array([self.labels[label][0] for label in labels.dictionary.to_pylist()], pa.string())
         rows = self.counts.append_column("language", main.take(labels.indices))
         sums = rows.group_by(["site", "language"], use_threads=False).aggregate([("pages", "sum")])
         site = sums["site"].to_numpy()
         return np.bincount(site[sums["pages_sum"].to_numpy() >= fewest_pages[site]], minlength=len(self.names))
 
 
-class Census:
+class PageCounts:
     def __init__(self, parts: Sequence[Part], cache: Cache, progress: Progress) -> None:
         self._progress = progress
-        self._paths = [cache.entry("census", part.key) for part in parts]
+        self._paths = [cache.entry("page counts", part.key) for part in parts]
         unread = [(part, path) for part, path in zip(parts, self._paths, strict=True) if not path.exists()]
         progress.begin("Reading hosts and languages", sum(p.size(p.groups, with_urls=False) for p, _ in unread))
         progress.map(self._count, unread)
@@ -88,9 +79,9 @@ class Census:
             self._progress.advance(0)
             yield batch
 
-    def sites_with(self, languages: Collection[str]) -> Sites:
+    def sites_with(self, languages: Collection[str], known: Labels) -> Sites:
         """The sites that have any of these languages, with all their pages, wherever in the index those lie."""
-        labels = pa.array([label for label in self.labels if set(languages_in(label)) & set(languages)], pa.string())
+        labels = pa.array([label for label in known if set(known[label]) & set(languages)], pa.string())
 
         def named(path: Path) -> set[str]:
             found = (batch["host"].filter(pc.is_in(batch["label"], labels)).unique() for batch in self._batches(path))
@@ -114,6 +105,7 @@ class Census:
         return Sites(
             names,
             np.bincount(hosts, minlength=len(names)),
+            known,
             counts.rename_columns({"pages_sum": "pages"}),
             [distinct(table, "group", "host", "site") for table in found],
         )

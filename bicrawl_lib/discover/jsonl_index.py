@@ -1,4 +1,4 @@
-"""An index with a page on each line, JSONL or CDXJ, is read once and kept as Parquet."""
+"""Converts an index with a page on each line, JSONL or CDXJ, to Parquet."""
 
 import io
 from codecs import BOM_UTF8
@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.crawl.seeds.lists import URL_FIELDS, field_of
+from bicrawl_lib.discover.http_files import RANGE_BYTES
+from bicrawl_lib.discover.index_files import IndexFile
 from bicrawl_lib.discover.progress import Progress
-from bicrawl_lib.discover.remote import RANGE_BYTES
-from bicrawl_lib.discover.sources import IndexFile
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract.file_lists import unpacked
 from bicrawl_lib.fetch.responses import FORMATS
@@ -84,11 +84,10 @@ def _language(record: object) -> str | None:
 
 
 def convert(file: IndexFile, target: Path, progress: Progress) -> None:
-    pages, rows = _Pages(file, progress), 0
+    pages = _Pages(file, progress)
     with pq.ParquetWriter(target, _SCHEMA, compression="zstd") as writer:
         for batch in batches(pages, ROW_GROUP):
             writer.write_table(pa.table(list(zip(*batch, strict=True)), schema=_SCHEMA))
-            rows += len(batch)
         writer.add_key_value_metadata({BAD_LINES: str(pages.bad_lines)})
-    if not rows:
-        raise not_an_index(file.name, "holds no URL" if pages.bad_lines == pages.lines else "gives no page's language")
+    if 0 < pages.lines == pages.bad_lines:
+        raise not_an_index(file.name, "holds no URL")

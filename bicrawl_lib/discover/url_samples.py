@@ -1,4 +1,4 @@
-"""What the URLs of the promising sites say: their language markers, their twins, and where to enter each site."""
+"""Samples the promising sites' URLs, for their language markers, their translations, and a URL to start from."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.discover.cache import Cache
-from bicrawl_lib.discover.census import Numbers, Sites, distinct, languages_in
-from bicrawl_lib.discover.parts import Pages, Part
+from bicrawl_lib.discover.page_counts import Numbers, Sites, distinct
+from bicrawl_lib.discover.parquet_index import Pages, Part
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.fetch.urls import identity
 from bicrawl_lib.paths import atomic_write
@@ -63,13 +63,13 @@ class Samples:
         self._rows = _SCHEMA.empty_table()
 
     def read(self, parts: Sequence[Part], chosen: NDArray[np.bool_], cache: Cache) -> None:
-        jobs = []
+        jobs, kinds = [], sorted((label, kind) for label in self._sites.labels if (kind := self._kind(label)) >= 0)
         for part, places in zip(parts, self._sites.places, strict=True):
             if len(places := places.filter(chosen[places["site"].to_numpy()])):
                 hosts = distinct(places, "host", "site")
                 shares = self._shares[:, hosts["site"].to_numpy()].tobytes()
                 asked = xxhash.xxh3_128_hexdigest(repr(hosts.to_pydict()).encode() + shares)
-                path = cache.entry("samples", part.key, self._wanted.languages, self._scope.rules(), asked)
+                path = cache.entry("samples", part.key, self._wanted.languages, kinds, self._scope.rules(), asked)
                 jobs.append(_Job(part, sorted(places["group"].unique().to_pylist()), hosts, path))
         unread = [job for job in jobs if not job.path.exists()]
         self._progress.begin("Reading the sites' URLs", sum(j.part.size(j.groups, with_urls=True) for j in unread))
@@ -86,7 +86,7 @@ class Samples:
 
     def _kind(self, label: str) -> int:
         """Twice the place of a page's language, plus one if it has a rarer one too; negative if it is not wanted."""
-        main, *others = languages_in(label)
+        main, *others = self._sites.labels[label]
         if main not in self._wanted:
             return -1
         at = self._wanted.languages.index(main)
