@@ -21,12 +21,19 @@ from bicrawl_lib.store import embedded, language_pairs
 BICRAWL = [sys.executable, "-m", "bicrawl_lib"]
 SHARED = Path(__file__).parents[2] / "shared"
 # The longest first, so that no worker is left with one of them at the end.
-LONG = ("testweb", "airflow", "commands", "workers", "docs", "own_airflow", "simulation")
+LONG = ("testweb", "airflow_up", "commands", "workers", "docs", "own_airflow", "simulation")
 
 
+def _group(item):
+    """A file's tests run on one worker, and so do a folder's, which share its fixtures."""
+    return item.path.relative_to(Path(__file__).parent).parts[0].removeprefix("test_").removesuffix(".py")
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(items):
-    places = {f"test_{name}.py": place for place, name in enumerate(LONG)}
-    items.sort(key=lambda item: places.get(item.path.name, len(LONG)))
+    items.sort(key=lambda item: LONG.index(_group(item)) if _group(item) in LONG else len(LONG))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
 
 
 def needs(available, what):
