@@ -36,7 +36,7 @@ def cause_of(error: BaseException) -> str:
 
 def as_json(rows: object) -> str:
     """Rows for json_to_recordset: a whole batch in one statement, encoded and decoded in C."""
-    return orjson.dumps(rows).decode()
+    return orjson.dumps(rows, option=orjson.OPT_NON_STR_KEYS).decode()  # such as an enum
 
 
 def pack(value: object) -> bytes:
