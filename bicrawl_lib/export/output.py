@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import FOR_PAIRS, WRITERS, Format, Table
+from bicrawl_lib.paths import atomic_write
 
 if TYPE_CHECKING:
     from bicrawl_lib.lang.languages import Pair
@@ -76,36 +77,15 @@ def _compressing(out: BinaryIO, ending: str) -> BinaryIO:
     return cast(BinaryIO, packed)
 
 
-class Drafts:
+class Drafts(ExitStack):
     """Files written under hidden names. They take their own together, once all of them are complete."""
 
     def __init__(self) -> None:
-        self._finals: dict[Path, Path] = {}
-        self._new_folders: list[Path] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        try:
-            for draft, final in () if failure else self._finals.items():
-                if url_of(final):
-                    with _file_system(final) as (store, name):
-                        if "file" in store.protocol:
-                            store.makedirs(str(Path(name).parent), exist_ok=True)
-                        store.put_file(str(draft), name)
-                else:
-                    draft.replace(final)
-        finally:
-            self.discard()
+        super().__init__()
+        self._finals: set[Path] = set()
 
     def discard(self) -> None:
-        for draft in self._finals:
-            draft.unlink(missing_ok=True)
-        for folder in reversed(self._new_folders):
-            with suppress(OSError):  # it holds a finished file
-                folder.rmdir()
-        self._finals.clear()
+        self.__exit__(InterruptedError, InterruptedError(), None)
 
     @contextmanager
     def open(self, path: Path | None, *, compress: bool = True, mode: int = 0o666) -> Iterator[BinaryIO]:
@@ -121,27 +101,46 @@ class Drafts:
 
     @contextmanager
     def _draft(self, path: Path, mode: int) -> Iterator[BinaryIO]:
-        final, name = path, f".bicrawl-{os.urandom(6).hex()}.part"
-        if url_of(path):
-            with _file_system(path):  # a missing library is told of now, and not after the work
-                draft, mode = Path(tempfile.gettempdir(), name), 0o600
-        elif (final := path.resolve()).is_dir():
+        final = path if url_of(path) else path.resolve()
+        if not url_of(path) and final.is_dir():
             raise BicrawlError(f"{path} is a folder. Give the name of a file.")
-        else:
-            draft = final.with_name(name)
-        if final in self._finals.values():
+        if final in self._finals:
             raise BicrawlError(f"{shown(path)} would be written twice. Give each file its own name.")
+        self._finals.add(final)
         try:
-            self._new_folders += [folder for folder in reversed(draft.parents) if not folder.exists()]
-            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft = self.enter_context(_uploading(final) if url_of(path) else _saving(final))
             descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
         except OSError as error:
             raise BicrawlError(f"Can't write {shown(path)}: {error.strerror}. Choose another place.") from None
-        self._finals[draft] = final
         with os.fdopen(descriptor, "wb") as out:
             yield out
             out.flush()
             os.fsync(descriptor)
+
+
+@contextmanager
+def _saving(path: Path) -> Iterator[Path]:
+    new_folders = [folder for folder in path.parents if not folder.exists()]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as draft:
+            yield draft
+    finally:
+        for folder in new_folders:
+            with suppress(OSError):  # it holds a finished file
+                folder.rmdir()
+
+
+@contextmanager
+def _uploading(path: Path) -> Iterator[Path]:
+    with _file_system(path):  # a missing library is told of now, and not after the work
+        pass
+    with tempfile.TemporaryDirectory(prefix="bicrawl-") as folder:
+        yield (draft := Path(folder, "draft"))
+        with _file_system(path) as (store, name):
+            if "file" in store.protocol:
+                store.makedirs(str(Path(name).parent), exist_ok=True)
+            store.put_file(str(draft), name)
 
 
 @dataclass(frozen=True)
