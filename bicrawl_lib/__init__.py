@@ -1,6 +1,7 @@
 """bicrawl: from seed URLs to a corpus of sentence pairs.
 
-`align` aligns texts without a crawl, and `make_dag` gives the crawl as a DAG for one's own Airflow.
+`align` aligns texts and `clean` cleans a corpus, without a crawl. `make_dag` gives the crawl as a DAG for one's own
+Airflow.
 """
 
 from importlib import import_module
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bicrawl_lib.airflow.dag import make_dag
     from bicrawl_lib.standalone.align import align
+    from bicrawl_lib.standalone.clean import clean
 
-__all__ = ["align", "make_dag"]
+__all__ = ["align", "clean", "make_dag"]
 # Every command imports this package, and most have no use for NumPy or Airflow.
-_MODULES = {"align": "standalone.align", "make_dag": "airflow.dag"}
+_MODULES = {"align": "standalone.align", "clean": "standalone.clean", "make_dag": "airflow.dag"}
 
 
 def __getattr__(name: str) -> object:

@@ -290,3 +290,27 @@ def test_a_sheet_has_the_unpaired_sentences_in_place_and_becomes_a_tmx(tmp_path,
     units = tmxfile.parsefile(str(tmx)).units
     assert [(unit.source, unit.target) for unit in units] == [*PAIRS[1:4], ("补译。", RECIPE[0]), *PAIRS[4:]]
     assert 'xml:lang="zh-CN"' in tmx.read_text()
+
+
+def test_a_sheets_scores_are_held_to_min_score_and_must_be_numbers(tmp_path):
+    def sheet(*scores):
+        pd.DataFrame({"zh": ZH[:3], "en": EN[:3], "score": scores}).to_excel(tmp_path / "a.xlsx", index=False)
+        return tmp_path / "a.xlsx"
+
+    assert run(sheet(0.3, 0.9, None), "--min-score", 0.5).stdout == f"{ZH[1]}\t{EN[1]}\t0.9\n{ZH[2]}\t{EN[2]}\t\n"
+    with pytest.raises(BicrawlError, match=r"Row 3 .* has NaN as its score"):
+        run(sheet(0.3, "NaN", 1))
+
+
+def test_untranslated_sentences_are_no_pairs_and_are_counted(tmp_path, english):
+    half = write(tmp_path / "fr.txt", [*STORY["fr"][:6], EN[6], EN[7].replace(" the ", " a ")])
+    done = run(half, english, "--pair", "fr-en")
+    assert [line.split("\t")[0] for line in done.stdout.splitlines()] == STORY["fr"][:6]
+    assert "Unpaired sentences: 2 fr, 2 en." in done.stderr
+    assert align(english, english, "fr-en") == []
+
+
+@pytest.mark.parametrize("content", ["musée\tmuseum\n\0école\tschool\n", "musée @ museum\nécole @ school\n"])
+def test_a_word_list_may_have_a_stray_byte_or_be_hunaligns(tmp_path, content):
+    terms = files.read_word_list(write(tmp_path / "terms.dic", content), ("fr", "en"))
+    assert terms == [("musée", "museum"), ("école", "school")]

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import tarfile
 import textwrap
 import zipfile
@@ -50,6 +51,10 @@ def tarred(name, data):
     return out.getvalue()
 
 
+def tokenised(text):
+    return "".join(f'\n  <w id="{n}">{word}</w>' for n, word in enumerate(re.findall(r"&amp;|[\d.]{3,}|\w+|\S", text)))
+
+
 FILES = {
     "gbk.txt": "\r\n".join([ZH, "", " ".join(EN[:2]), EN[2]]).encode("gb18030"),
     "wrapped.txt": f"Title\n{textwrap.fill(ZH, 5)}\n{textwrap.fill(' '.join(EN[:2]), 14)}\n\nYes.".encode(),
@@ -66,6 +71,10 @@ FILES = {
     "job.xlf": f"<xliff><source>{XML[0]}</source>{''.join(f'<target><g>{t}</g></target>' for t in XML[1:])}".encode(),
     "rows.parquet": pd.DataFrame({"translation": [{"zh": ZH, "en": text} for text in EN]}).to_parquet(),
     "opus.txt.zip": zipped(**{"README": "Text", "a.en-zh.zh": ZH, "a.en-zh.en": "\n".join(EN)}),
+    "opus.xml.zip": zipped(
+        **{"a.xml": '<?xml version="1.0"?>' + "".join(f"<s>{tokenised(text)}</s>\n" for text in XML)}
+    ),
+    "app.po": "".join(f'msgid ""\n{json.dumps(text, ensure_ascii=False)}\nmsgstr "{ZH}"\n\n' for text in EN).encode(),
     "flores.tar.gz": tarred("dev/all.dev", LINES.encode()),
 }
 

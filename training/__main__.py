@@ -7,7 +7,7 @@ from pathlib import Path
 from bicrawl_lib.alignment.aligner import NETWORKS, WEIGHTS, WORDS, Fitted, Group, align_many, shipped_models
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.alignment.model.network import Network
-from training import lessons, lexicons, negations, pages, scoring, sources
+from training import lessons, lexicons, negations, pages, pairs, scoring, sources
 
 
 def write_searches(shared: Path) -> None:
@@ -52,6 +52,7 @@ STEPS = {
     "negations": negations.write_negations,
     "searches": write_searches,
     "score": write_score,
+    "pairs": pairs.write_score,
     "pages": pages.write_weights,
 }
 

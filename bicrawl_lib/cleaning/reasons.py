@@ -41,3 +41,9 @@ class Reason(StrEnum):
     BROKEN_OUTPUT = "broken machine output"
     UNEVEN_LENGTHS = "uneven lengths"
     WEAK = "weak", "Most pairs score under `min_score`. Lower it, or give a `word_list` and run `bicrawl remine`."
+    # Rows of a user's own files.
+    FIGURES = "figures disagree"
+    REPEAT = "repeat"
+    EXCLUDED = "excluded"
+    EMPTY = "empty"
+    MALFORMED = "malformed"

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from bicrawl_lib.cli.export import FormatName, OutputFile
-from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.cli.options import FilesPair, WordList
 from bicrawl_lib.export.formats import Format, Table
 from bicrawl_lib.export.output import Output
 
@@ -25,46 +25,40 @@ def _columns(target: Output, columns: dict[str, Any]) -> dict[str, Any]:
     return dict(list(columns.items())[:3]) if target.format is Format.TSV else columns
 
 
-def _from_sheet(path: Path, pair: str | None, target: Output) -> None:
-    from bicrawl_lib.export import sheets
-
-    languages, rows, unpaired = sheets.read(path, pair)
-    target.save(Table(_columns(target, COLUMNS), [rows], languages))
-    typer.echo(f"{_count(len(rows), 'sentence pair')}; left out {_count(unpaired, 'row')} with one side.", err=True)
-
-
 def align(
-    src: Annotated[Path, typer.Argument(help="A text, HTML, Office, RTF, PDF or subtitle file, or a folder of them.")],
+    src: Annotated[Path, typer.Argument(help="A document, subtitles, a memory, a table, or a folder of them.")],
     tgt: Annotated[
         Path | None, typer.Argument(help="Its translation. Leave it out if the first holds both languages.")
     ] = None,
-    pair: Annotated[
-        str | None, typer.Option(envvar="BICRAWL_PAIR", help="The two languages.", show_default="those of the files")
-    ] = None,
+    pair: FilesPair = None,
     presplit: Annotated[bool, typer.Option("--presplit", help="Each line is already one sentence.")] = False,
     format: FormatName = None,
     output: OutputFile = None,
-    word_list: Annotated[Path | None, typer.Option(help="Your own terms: two columns, TSV, CSV or XLSX.")] = None,
+    word_list: WordList = None,
     min_score: Annotated[
         float | None, typer.Option(min=0, max=1, help="Leave out pairs scored lower.", show_default="0.2")
     ] = None,
 ) -> None:
-    """Align the sentences of two files, or of two folders. Needs no home and no database."""
-    from bicrawl_lib.export import sheets
-    from bicrawl_lib.standalone import align
+    """Align the sentences of two files or folders, or of one with both languages. Needs no home and no database."""
+    from bicrawl_lib.standalone import align, sheets
 
     target = Output.choose(output, format)
-    if output and any(path and path.resolve() == output.resolve() for path in (src, tgt, word_list)):
-        raise BicrawlError(f"{output} is one of the files to read. Write to another.")
+    target.spare([src, tgt, word_list])
     target.check()
-    if tgt is None and src.suffix.lower() in (".xlsx", ".xlsm"):
-        return _from_sheet(src, pair, target)
+    if tgt is None and src.suffix.lower() in (".xlsx", ".xlsm") and (sheet := sheets.read(src, pair, min_score)):
+        target.save(Table(_columns(target, COLUMNS), [sheet.rows], sheet.pair))
+        left_out = f"{_count(sheet.unpaired, 'row')} with one side" + f", and {sheet.weak:,} scored lower" * bool(
+            sheet.weak
+        )
+        typer.echo(f"{_count(len(sheet.rows), 'sentence pair')}; left out {left_out}.", err=True)
+        return
     # Aligning makes millions of lists and no cycles, so collecting would only cost time.
     gc.disable()
     least = align.MIN_SCORE if min_score is None else min_score
     aligned = align.align_documents(src, tgt, pair, presplit, word_list, least)
     # A file's name need not be valid Unicode.
     aligned.documents[:] = [doc._replace(name=doc.name.encode(errors="replace").decode()) for doc in aligned.documents]
+    target.spare([src, tgt], aligned.pair)
     pairs = aligned.pairs()
     if target.format is Format.XLSX:
         target.save(Table(COLUMNS, [list(sheets.rows_of(aligned))], aligned.pair))
@@ -73,10 +67,9 @@ def align(
         target.save(Table(columns, [list(map(attrgetter(*columns), pairs))], aligned.pair))
     if not pairs:
         typer.echo("No sentence pairs: these texts don't look like translations of each other.", err=True)
+    left, right = aligned.unpaired()
+    typer.echo(f"Unpaired sentences: {left:,} {aligned.pair.src}, {right:,} {aligned.pair.tgt}.", err=True)
+    found = _count(len(pairs), "sentence pair")
     if src.is_dir():
-        files = f"{_count(len(aligned.documents), 'pair')} of files"
-        typer.echo(
-            f"Aligned {files}: {_count(len(pairs), 'sentence pair')}. Skipped {_count(aligned.skipped, 'file')}.",
-            err=True,
-        )
-    return None
+        found = f"{_count(len(aligned.documents), 'pair')} of files: {found}. Skipped {_count(aligned.skipped, 'file')}"
+    typer.echo(f"Aligned {found}.", err=True)

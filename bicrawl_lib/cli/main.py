@@ -13,6 +13,7 @@ from bicrawl_lib.cli import (
     align,
     archives,
     blacklist,
+    clean,
     demo,
     discover,
     export,
@@ -39,6 +40,7 @@ app.command()(maintenance.restore)
 app.command()(maintenance.forget)
 app.add_typer(export.app, name="export")
 app.command()(align.align)
+app.command()(clean.clean)
 app.command("import")(archives.import_)
 app.command()(run.remine)
 app.command()(languages.languages)

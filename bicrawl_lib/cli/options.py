@@ -31,6 +31,13 @@ PairNames = Annotated[
 OnePair = Annotated[
     str | None, typer.Option("--pair", help="Which of the home's language pairs, if it has several.", metavar="PAIR")
 ]
+FilesPair = Annotated[
+    str | None,
+    typer.Option(
+        "--pair", envvar="BICRAWL_PAIR", help="The two languages.", metavar="PAIR", show_default="those of the files"
+    ),
+]
+WordList = Annotated[Path | None, typer.Option(help="Your own terms: two columns, TSV, CSV or XLSX.", metavar="FILE")]
 Proxy = Annotated[str | None, typer.Option(help="Send all requests through this HTTP proxy.", metavar="URL")]
 Delay = Annotated[
     float | None, typer.Option(help="Seconds between requests to one host.", metavar="S", show_default="1")

@@ -1,6 +1,8 @@
 """Writes rows in each format, a batch at a time."""
 
+import codecs
 import csv
+import html
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,6 +19,10 @@ if TYPE_CHECKING:
 ROW_GROUP_BYTES = 10_000_000
 SHEET_ROWS, CELL_LETTERS = 1_048_576, 32_767  # Excel's limits
 
+# Columns of these names are a TMX unit's own attributes. Its dates are written like 20240131T235959Z.
+TMX_ATTRIBUTES = ("tuid", "creationdate", "creationid", "changedate", "changeid", "lastusagedate", "usagecount")
+_QUOTE = '"'
+
 # The unsafe characters that JSON allows unescaped, in UTF-8.
 _UNSAFE_IN_JSON = (re.compile(b"\xc2[\x80-\x9f]"), re.compile(b"\xe2\x80[\xa8\xa9]"))
 # A spreadsheet runs a cell that starts with one of these; East Asian versions take the wide forms too.
@@ -30,21 +36,24 @@ class Format(StrEnum):
     PARQUET = "parquet"
     MOSES = "moses"
     TMX = "tmx"
+    XLIFF = "xliff"
     XLSX = "xlsx"
     TBX = "tbx"
 
 
 FOR_ROWS = (Format.TSV, Format.JSONL, Format.CSV, Format.PARQUET, Format.XLSX)
-FOR_PAIRS = (*FOR_ROWS, Format.MOSES, Format.TMX)
+FOR_PAIRS = (*FOR_ROWS, Format.MOSES, Format.TMX, Format.XLIFF)
+SIDES_FIRST = (Format.MOSES, Format.TMX, Format.XLIFF, Format.XLSX)
 
 
 class Table(NamedTuple):
-    """For Moses, TMX and TBX, the first two columns are the two sides of a pair. A row's further values are unused."""
+    """With a `pair`, the first two columns are its two sides. A row's further values are unused."""
 
-    columns: Mapping[str, Any]  # str, int, float, bool, list[int], or a list of one TypedDict
+    columns: Mapping[str, Any]  # str, int, float, bool, list[int], a list of one TypedDict, or a type of Arrow's
     batches: Iterable[Sequence[Sequence[Any]]]
     pair: "Pair | None" = None
     unit: str = "sentence"  # or paragraph
+    header: bool = False  # whether TSV names its columns
 
     @property
     def tags(self) -> tuple[str, str]:
@@ -71,6 +80,8 @@ def _lines(lines: Iterable[str]) -> bytes:
 
 
 def _tsv(table: Table, out: BinaryIO) -> None:
+    if table.header:
+        out.write(_lines(["\t".join(map(one_line, table.columns))]))
     for columns in _cells(table):
         out.write(_lines(map("\t".join, zip(*columns, strict=True))))
 
@@ -87,23 +98,25 @@ def _jsonl(table: Table, out: BinaryIO) -> None:
 
     names = list(table.columns)
     for batch in table.batches:
-        lines = b"".join([orjson.dumps(dict(zip(names, row, strict=False))) + b"\n" for row in batch])
+        lines = b"".join([orjson.dumps(dict(zip(names, row, strict=False)), default=str) + b"\n" for row in batch])
         for unsafe in _UNSAFE_IN_JSON:
             lines = unsafe.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), lines)
         out.write(lines)
 
 
 def _csv(table: Table, out: BinaryIO) -> None:
-    # Without the byte order mark, Excel reads UTF-8 as the system's legacy encoding.
-    out.write(f"{','.join(table.columns)}\r\n".encode("utf-8-sig"))
-    for columns in _cells(table):
-        inert = (
-            [f"'{text}" if text.lstrip()[:1] in _FORMULA else text for text in texts] if kind is str else texts
-            for texts, kind in zip(columns, table.columns.values(), strict=True)
-        )
-        lines = io.StringIO()
-        csv.writer(lines).writerows(zip(*inert, strict=True))
+    def write(rows: Iterable[Iterable[str]]) -> None:
+        csv.writer(lines := io.StringIO()).writerows(rows)
         out.write(lines.getvalue().encode())
+
+    def inert(texts: Iterable[str]) -> list[str]:
+        return [f"'{text}" if text.lstrip()[:1] in _FORMULA else text for text in texts]
+
+    out.write(codecs.BOM_UTF8)  # without it, Excel reads UTF-8 as the system's legacy encoding
+    write([inert(table.columns)])
+    for columns in _cells(table):
+        kinds = zip(columns, table.columns.values(), strict=True)
+        write(zip(*(inert(texts) if kind is str else texts for texts, kind in kinds), strict=True))
 
 
 def _escaped(texts: Sequence[str]) -> list[str]:
@@ -118,17 +131,37 @@ def _tmx(table: Table, out: BinaryIO) -> None:
         f'creationtoolversion="{version("bicrawl")}" segtype="{table.unit}" o-tmf="bicrawl" adminlang="en" '
         f'srclang="{table.tags[0]}" datatype="plaintext"/>\n<body>\n'.encode()
     )
-    properties = [f'<prop type="x-{name}">' for name in table.columns][2:]
+    names = list(table.columns)[2:]
     sides = [f'<tuv xml:lang="{language}"><seg>' for language in table.tags]
     for columns in _cells(table):
         src, tgt, *others = map(_escaped, columns)
-        parts = [
-            [f"{tag}{text}</prop>" if text else "" for text in texts]
-            for tag, texts in zip(properties, others, strict=True)
-        ]
-        parts += [[f"{tag}{text}</seg></tuv>" for text in texts] for tag, texts in zip(sides, (src, tgt), strict=True)]
-        out.write(_lines(f"<tu>{''.join(unit)}</tu>" for unit in zip(*parts, strict=True)))
+        attributes, properties = [["<tu"] * len(src)], [[">"] * len(src)]
+        for name, texts in zip(names, others, strict=True):
+            if name in TMX_ATTRIBUTES:
+                attributes.append([text and f' {name}="{text.replace(_QUOTE, "&quot;")}"' for text in texts])
+            else:
+                tag = f'<prop type="x-{html.escape(one_line(name))}">'
+                properties.append([text and f"{tag}{text}</prop>" for text in texts])
+        parts = [[f"{tag}{text}</seg></tuv>" for text in texts] for tag, texts in zip(sides, (src, tgt), strict=True)]
+        out.write(_lines(f"{''.join(unit)}</tu>" for unit in zip(*attributes, *properties, *parts, strict=True)))
     out.write(b"</body>\n</tmx>\n")
+
+
+def _xliff(table: Table, out: BinaryIO) -> None:
+    """Version 1.2, which every translators' tool opens. Further columns are a unit's context."""
+    out.write(
+        '<?xml version="1.0" encoding="UTF-8"?>\n<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">\n'
+        f'<file original="bicrawl" datatype="plaintext" source-language="{table.tags[0]}" '
+        f'target-language="{table.tags[1]}">\n<body>\n'.encode()
+    )
+    tags = [f'<context context-type="x-{re.sub(r"[^0-9A-Za-z_.-]", "_", name)}">' for name in table.columns][2:]
+    units = (unit for columns in _cells(table) for unit in zip(*map(_escaped, columns), strict=True))
+    for number, (src, tgt, *others) in enumerate(units, 1):
+        about = "".join(f"{tag}{text}</context>" for tag, text in zip(tags, others, strict=True) if text)
+        about = about and f'<context-group purpose="information">{about}</context-group>'
+        sides = f'<source>{src}</source><target state="translated">{tgt}</target>'
+        out.write(f'<trans-unit id="{number}">{sides}{about}</trans-unit>\n'.encode())
+    out.write(b"</body>\n</file>\n</xliff>\n")
 
 
 def _tbx(table: Table, out: BinaryIO) -> None:
@@ -177,7 +210,7 @@ def _xlsx(table: Table, out: BinaryIO) -> None:
         return made
 
     # `bicrawl align` takes the languages of a corrected sheet from its header.
-    sheet.append([*table.tags, *names[2:]] if table.pair else names)
+    sheet.append([cell(name, 2) for name in ([*table.tags, *names[2:]] if table.pair else names)])
     try:
         for number, row in enumerate((row for batch in table.batches for row in batch), 2):
             if number > SHEET_ROWS:
@@ -192,6 +225,8 @@ def _xlsx(table: Table, out: BinaryIO) -> None:
 def _arrow_type(kind: Any) -> Any:
     import pyarrow as pa
 
+    if isinstance(kind, pa.DataType):
+        return kind
     if get_origin(kind) is list:
         return pa.list_(_arrow_type(get_args(kind)[0]))
     plain = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
@@ -206,7 +241,12 @@ def _parquet(table: Table, out: BinaryIO) -> None:
     with pq.ParquetWriter(out, schema, compression="zstd") as writer:
         group = []
         for batch in filter(None, table.batches):
-            group.append(pa.record_batch(list(zip(*batch, strict=True))[: len(schema)], schema=schema))
+            try:
+                group.append(pa.record_batch(list(zip(*batch, strict=True))[: len(schema)], schema=schema))
+            except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+                raise BicrawlError(
+                    f"A Parquet column has one type, and these rows don't ({error}). Write jsonl."
+                ) from None
             if sum(part.nbytes for part in group) >= ROW_GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
                 group.clear()
@@ -222,6 +262,7 @@ WRITERS: dict[Format, Callable[..., None]] = {
     Format.PARQUET: _parquet,
     Format.MOSES: _moses,
     Format.TMX: _tmx,
+    Format.XLIFF: _xliff,
     Format.XLSX: _xlsx,
     Format.TBX: _tbx,
 }

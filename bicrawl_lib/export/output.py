@@ -20,15 +20,23 @@ if TYPE_CHECKING:
 COMPRESSIONS = (".gz", ".zst", ".bz2", ".xz")
 # Low levels: at their defaults, gzip is the export's bottleneck and xz takes 100 MB for each file.
 GZIP_LEVEL, XZ_PRESET = 4, 2
-_ENDINGS = {f".{format}": format for format in Format} | {".txt": Format.TSV, ".ndjson": Format.JSONL, "": Format.MOSES}
+_ENDINGS = {f".{format}": format for format in Format} | {
+    ".txt": Format.TSV,
+    ".ndjson": Format.JSONL,
+    ".xlf": Format.XLIFF,
+    "": Format.MOSES,
+}
 # A Path keeps one of the two slashes. A single letter is a Windows drive.
-_URL = re.compile(r"([a-z][a-z0-9+]+):/(.+)")
+_URL = re.compile(r"((?:[a-z]+::)*)([a-z][a-z0-9+]+):/(.+)")
 
 
 def url_of(path: Path) -> str | None:
-    """The URL that was typed, such as s3://bucket/corpus.tsv; None for a plain path."""
+    """The URL that was typed, such as s3://bucket/corpus.tsv; None for a plain path.
+
+    A cache before it, as in simplecache::s3://, is left out: the file is written here first anyway.
+    """
     found = _URL.fullmatch(path.as_posix())
-    return found and f"{found[1]}://{'/' * (found[1] == 'file')}{found[2]}"
+    return found and f"{re.sub('[a-z]+cache::', '', found[1])}{found[2]}://{'/' * (found[2] == 'file')}{found[3]}"
 
 
 def shown(path: Path | None) -> str:
@@ -183,6 +191,12 @@ class Output:
                 with drafts.open(self.path):
                     pass
             drafts.discard()
+
+    def spare(self, inputs: Sequence[Path | None], pair: "Pair | None" = None) -> None:
+        """Refuse to write over a file that is read."""
+        written = {path.resolve(): path for path in self.paths(pair) if path and self.is_file}
+        if same := next((written[one.resolve()] for one in inputs if one and one.resolve() in written), None):
+            raise BicrawlError(f"{same} is one of the files to read. Write to another.")
 
     def paths(self, pair: "Pair | None", part: str | None = None) -> list[Path | None]:
         """corpus.tsv.gz becomes corpus.dev.tsv.gz for a part; for Moses, corpus becomes corpus.zh and corpus.en."""

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
 import zstandard
 
@@ -18,6 +18,7 @@ from bicrawl_lib.extract.decoding import UNICODE, decode
 
 # Some two million lines.
 MAX_LIST_BYTES = 200 * 1024 * 1024
+UNPACKING_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
 LIST_NAME = re.compile(r"(?:paths|\.txt|\.map|\.li?st)(?:\.gz)?$", re.IGNORECASE)
 
 
@@ -48,11 +49,29 @@ class _Zstandard(io.RawIOBase):
         return size
 
 
+class Rewound(io.RawIOBase):
+    """A stream with the bytes that were read from it put back."""
+
+    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self._start.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 @contextmanager
 def unpacked(file: BinaryIO, name: str) -> Iterator[BinaryIO]:
-    """The content of a seekable file, which its first bytes show to be plain, gzip, zstd, bzip2 or xz."""
+    """The content of a file, which its first bytes show to be plain, gzip, zstd, bzip2 or xz."""
     start = file.read(6)
-    file.seek(0)
+    if file.seekable():
+        file.seek(0)
+    else:
+        file = io.BufferedReader(Rewound(start, file))
     content: object = file
     if start.startswith(b"\x1f\x8b"):
         content = gzip.GzipFile(fileobj=file)
@@ -64,7 +83,7 @@ def unpacked(file: BinaryIO, name: str) -> Iterator[BinaryIO]:
         content = lzma.LZMAFile(file)  # noqa: SIM115
     try:
         yield cast(BinaryIO, content)
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
+    except UNPACKING_ERRORS as error:
         if isinstance(error, OSError) and error.errno:  # the disk's fault; gzip and bzip2 give theirs no number
             raise
         raise BicrawlError(f"{name} is cut off or damaged. Get a whole copy.") from error

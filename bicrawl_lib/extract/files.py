@@ -77,8 +77,8 @@ def blocks_of(body: bytes, name: str, languages: Sequence[str], presplit: bool =
     return [Block(line.strip()) for line in lines] if presplit else [Block(text) for text in paragraphs(lines)]
 
 
-def read_sheets(path: Path) -> list[list[list[str]]]:
-    return _confined(str(path), xlsx.read_sheets, _read(path))
+def read_sheets(body: bytes, name: str) -> list[list[list[str]]]:
+    return _confined(name, xlsx.read_sheets, body)
 
 
 def _confined(name: str, reader: Callable[..., T], *args: object) -> T:
@@ -200,7 +200,7 @@ def read_word_list(path: Path, languages: Sequence[str] = ()) -> list[tuple[str,
     """The terms and translations in a table. Comments, titles and columns without letters are passed over."""
     body = _read(path)
     if body.startswith((_ZIP, _COMPOUND_FILE)):
-        if terms := _terms(row for sheet in read_sheets(path) for row in sheet):
+        if terms := _terms(row for sheet in read_sheets(body, str(path)) for row in sheet):
             return terms
         raise BicrawlError(f"{path} holds no word pair. Write a term in one column, and its translation in the next.")
     lines = _LINE_BREAK.split(_decode(body, str(path), languages))
@@ -212,7 +212,7 @@ def read_word_list(path: Path, languages: Sequence[str] = ()) -> list[tuple[str,
         return _terms(csv.reader(io.StringIO(source), delimiter=delimiter, skipinitialspace=True))
 
     try:
-        terms = max(map(rows, "\t,;|=，"), key=len)
+        terms = max(map(rows, "\t,;|=，@"), key=len)
     except csv.Error as error:
         raise BicrawlError(f"{path} is not a word list ({error}). Check its quotation marks.") from error
     if 2 * len(terms) < sum(any(map(str.isalpha, line)) for line in text.split("\n")):

@@ -2,15 +2,19 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bicrawl_lib.alignment.aligner import Group, Text, align_and_learn
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
+from bicrawl_lib.cleaning.filters import reason_to_drop
+from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.lang.languages import Pair, join
 from bicrawl_lib.standalone.documents import Matcher, Source, Twins, guess_pair, is_folder
 from bicrawl_lib.standalone.file_matching import files_under
+from bicrawl_lib.standalone.judging import Judge, Verdict, check_score
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +45,13 @@ class Aligned(NamedTuple):
     documents: list[Document]
     skipped: int  # files
     presplit: bool
+
+    def unpaired(self) -> tuple[int, int]:
+        """How many sentences of each language are in no pair."""
+        return (
+            sum(len(src) - sum(len(group.src) for group in groups) for _, src, _, groups in self.documents),
+            sum(len(tgt) - sum(len(group.tgt) for group in groups) for _, _, tgt, groups in self.documents),
+        )
 
     def pairs(self) -> list[AlignedPair]:
         return [
@@ -78,6 +89,7 @@ def align(
 def align_documents(
     src: Source, tgt: Source | None, pair: str | None, presplit: bool, word_list: Path | None, min_score: float
 ) -> Aligned:
+    check_score(min_score)
     sources = [src] if tgt is None else [src, tgt]
     folders = [Path(str(source)) for source in sources if is_folder(source)]
     if 0 < len(folders) < len(sources):
@@ -87,17 +99,49 @@ def align_documents(
     matcher = Matcher(Lexicon.load(languages, word_list=word_list), presplit)
     name = next((Path(source).name for source in sources if isinstance(source, str | os.PathLike)), "")
     twins = _in_folders(matcher, folders) if folders else {name: matcher.texts(*sources)}
-    found = align_and_learn([(both.src, both.tgt) for both in twins.values()], matcher.lexicon)
     documents = [
         Document(name, both.src, both.tgt, [group for group in groups if group.score >= min_score])
-        for (name, both), groups in zip(twins.items(), found, strict=True)
+        for (name, both), groups in zip(twins.items(), groups_of(list(twins.values()), matcher.lexicon), strict=True)
     ]
+    for row in (row for both in twins.values() for row in both.units or () if row.malformed):
+        log.warning("Malformed: line %s of %s", row.line, row.file)
     return Aligned(languages, documents, len(matcher.unreadable | matcher.unpaired), presplit)
+
+
+def groups_of(twins: Sequence[Twins], lexicon: Lexicon) -> list[list[Group]]:
+    """Without the sentences that were left untranslated."""
+    found = iter(align_and_learn([(both.src, both.tgt) for both in twins if both.units is None], lexicon))
+    return [
+        [group for group in next(found) if not _is_copy(both, group, lexicon.pair)]
+        if both.units is None
+        else [group for group, verdict in judged_units(both, lexicon) if not verdict.reason]
+        for both in twins
+    ]
+
+
+def judged_units(twins: Twins, lexicon: Lexicon) -> list[tuple[Group, Verdict]]:
+    """The units that have both texts."""
+    places = {block: j for j, block in enumerate(twins.tgt.blocks)}
+    both = [(i, places[block]) for i, block in enumerate(twins.src.blocks) if block in places]
+    pairs = [(twins.src.sentences[i], twins.tgt.sentences[j]) for i, j in both]
+    verdicts = Judge.of_all(lexicon, pairs).verdicts(pairs)
+    return [
+        (Group(range(i, i + 1), range(j, j + 1), its.score), its) for (i, j), its in zip(both, verdicts, strict=True)
+    ]
+
+
+def _is_copy(twins: Twins, group: Group, pair: Pair) -> bool:
+    """The filters are asked only about sides that share most of their words, since they would double the time."""
+    src = " ".join(twins.src.sentences[group.src.start : group.src.stop])
+    tgt = " ".join(twins.tgt.sentences[group.tgt.start : group.tgt.stop])
+    words = src.lower().split()
+    alike = 2 * len(set(words).intersection(tgt.lower().split())) > len(set(words))
+    return alike and reason_to_drop(src, tgt, pair) in (Reason.COPY, Reason.WRONG_LANGUAGE)
 
 
 def _in_folders(matcher: Matcher, folders: list[Path]) -> dict[str, Twins]:
     first, *others = map(files_under, folders)
-    found = matcher.two_folders(first, *others) if others else matcher.one_folder(first, matcher.read(first.values()))
+    found = matcher.two_folders(first, *others) if others else matcher.one_folder(first)
     for twins in found.values():
         if twins.by_content:
             log.warning("Matched by content: %s and %s", *twins.files)
@@ -105,4 +149,5 @@ def _in_folders(matcher: Matcher, folders: list[Path]) -> dict[str, Twins]:
         log.warning("Skipped: %s", reason)
     if not found:
         raise BicrawlError(f"No file in {folders[0]} has a translation in {folders[-1]}. Check the files, and --pair.")
-    return {path.relative_to(folders[0]).as_posix(): found[path] for path in sorted(found)}
+    names = {path: name for name, path in first.items()}
+    return {names.get(path, path).as_posix(): found[path] for path in sorted(found)}

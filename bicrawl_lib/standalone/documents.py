@@ -11,9 +11,11 @@ from typing import NamedTuple
 from bicrawl_lib.alignment.aligner import Text, prepare
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.extract.bilingual import Bilingual, NotBilingual, Row, keyed_texts
 from bicrawl_lib.extract.blocks import Block
+from bicrawl_lib.extract.columns import Key, any_language, main_language
 from bicrawl_lib.extract.files import read_blocks
-from bicrawl_lib.lang.identify import UNDETERMINED, identifier
+from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.pairing.main_text import Passage
 from bicrawl_lib.pairing.mixed_pages import halves
@@ -24,12 +26,16 @@ Source = str | os.PathLike[str] | Sequence[str]
 # Blocks, spread over a file, that its language is judged by.
 SAMPLE_BLOCKS = 40
 SAMPLE_FILES = 15
+# A memory is held whole, at about 2 KB for each.
+MOST_UNITS = 1_000_000
 DEFAULT_PAIR = Pair("zh", "en")
 
 
 class File(NamedTuple):
     name: str
     blocks: list[Block]
+    keys: list[Key] | None = None
+    """Of each block, in a file of a program's messages."""
 
     @property
     def excerpts(self) -> list[str]:
@@ -48,6 +54,17 @@ class Twins(NamedTuple):
     tgt: Text
     files: tuple[str, str]
     by_content: bool = False
+    units: list[Row] | None = None
+    """The rows, where the files say which text translates which. Each is a block of both texts."""
+
+    @classmethod
+    def of_units(cls, units: list[Row], files: tuple[str, str]) -> "Twins":
+        def text(side: int) -> Text:
+            found = {number: " ".join(str(unit[side]).split()) for number, unit in enumerate(units)}
+            numbers = [number for number in found if found[number] and not units[number].malformed]
+            return Text([found[number] for number in numbers], [[]] * len(numbers), numbers, ["p"] * len(numbers))
+
+        return cls(text(0), text(1), files, units=units)
 
 
 def is_folder(source: Source) -> bool:
@@ -56,7 +73,10 @@ def is_folder(source: Source) -> bool:
 
 def read_file(source: Source, languages: Sequence[str], presplit: bool, name: str = "The text") -> File:
     if isinstance(source, str | os.PathLike):
-        file = File(str(source), read_blocks(Path(source), languages, presplit))
+        if os.path.isfile(source) and (keyed := keyed_texts(Path(source), languages)) is not None:  # noqa: PTH113
+            file = File(str(source), [Block(text) for text in keyed.values()], list(keyed))
+        else:
+            file = File(str(source), read_blocks(Path(source), languages, presplit))
     else:
         file = File(name, [Block(text.strip()) for text in source])
     if not any(block.text for block in file.blocks):
@@ -64,9 +84,19 @@ def read_file(source: Source, languages: Sequence[str], presplit: bool, name: st
     return file
 
 
+def _by_key(left: File, right: File) -> list[Row]:
+    """Messages, if most keys are both files'. A place in an array is a key only where the arrays are alike."""
+    ours, theirs = (dict(zip(file.keys or (), file.blocks, strict=False)) for file in (left, right))
+    shared, lone = ours.keys() & theirs.keys(), ours.keys() ^ theirs.keys()
+    if 2 * len(shared) <= min(len(ours), len(theirs)) or any(isinstance(step, int) for key in lone for step in key):
+        return []
+    sides = ((ours.get(key, Block("")).text, theirs.get(key, Block("")).text) for key in ours | theirs)
+    return [Row(src, tgt, {}, left.name, number) for number, (src, tgt) in enumerate(sides, 1)]
+
+
 def _languages(source: Source, expected: Sequence[str], *, mixed: bool) -> list[str]:
     """Those of a file or of a folder's first files, the commonest first."""
-    judge, found = identifier(DEFAULT_PAIR), Counter[str | None]()
+    found = Counter[str | None]()
     folder = is_folder(source)
     for one in islice(files_under(Path(str(source))).values(), SAMPLE_FILES) if folder else [source]:
         try:
@@ -76,24 +106,30 @@ def _languages(source: Source, expected: Sequence[str], *, mixed: bool) -> list[
                 raise
             continue
         if mixed:
-            found += judge.letters((text, judge.guess(text)) for text in file.excerpts)
+            for text in file.excerpts:
+                found[any_language(text)] += len(text.encode())
         else:
-            found[judge.guess(file.sample)] += 1
+            found[main_language(file.excerpts)] += 1
     return [language for language, _ in found.most_common() if language]
 
 
 def guess_pair(sources: Sequence[Source]) -> Pair:
     """The language of each of two sources, or the two of a single one."""
     each = 2 // len(sources)
+    if each == 2 and isinstance(sources[0], str | os.PathLike):
+        path = Path(sources[0])
+        for one in islice(files_under(path).values(), SAMPLE_FILES) if is_folder(path) else [path]:
+            with suppress(BicrawlError):
+                return Bilingual([one]).pair
     # A short file in a legacy encoding fits many, so the default pair's are tried first.
     for expected in ((DEFAULT_PAIR.src, DEFAULT_PAIR.tgt), ()):
         found = [code for source in sources for code in _languages(source, expected, mixed=each == 2)[:each]]
         if set(found) == set(expected) and expected:
             return DEFAULT_PAIR
-    if len(found) == 2 and UNDETERMINED not in found:
+    if len(found) == 2:
         with suppress(BicrawlError):
             return Pair.parse("-".join(found))
-    if len(set(found)) == 1 and UNDETERMINED not in found:
+    if len(set(found)) == 1:
         raise BicrawlError(f"All of this text looks like {found[0]}. Give its translation too, or name --pair.")
     raise BicrawlError("Can't tell the two languages of these texts. Name them with --pair.")
 
@@ -109,31 +145,56 @@ class Matcher:
 
     def texts(self, *sources: Source) -> Twins:
         """Of two files or lists of paragraphs, or of one that holds both languages."""
+        alone = len(sources) == 1 and isinstance(sources[0], str | os.PathLike)
+        if alone and (twins := self._memory(Path(str(sources[0])))):
+            return twins
         names = ("The first text", "The second text") if len(sources) == 2 else ("The text",)
         files = [read_file(one, self.languages, self.presplit, name) for one, name in zip(sources, names, strict=True)]
         if twins := self._in_order(*files) if len(files) == 2 else self._taken_apart(files[0]):
             return twins
         raise BicrawlError(f"{files[0].name} doesn't hold both languages of {self.pair}. Name its translation too.")
 
-    def read(self, paths: Iterable[Path]) -> dict[Path, File]:
+    def _memory(self, path: Path) -> Twins | None:
+        """The rows of a memory or a table, if that is what the file is, and its sides are in the two languages."""
+        try:
+            rows = list(islice(Bilingual([path], self.pair).rows(), MOST_UNITS + 1))
+        except NotBilingual:
+            return None
+        if len(rows) > MOST_UNITS:
+            raise BicrawlError(f"{path} is over the limit of {MOST_UNITS:,} rows. Split it, or use `bicrawl clean`.")
+        whole = [row for row in rows if row.src and row.tgt and row.src != row.tgt]
+        src, tgt = (File("", [Block(str(row[side])) for row in whole]).sample for side in (0, 1))
+        if whole and not any(map(self.judge.wrong_language, (src, tgt), self.languages)):
+            return Twins.of_units([row for row in rows if row.src or row.tgt or row.malformed], (str(path), str(path)))
+        return None
+
+    def _read(self, paths: Iterable[Path], memories: dict[Path, Twins]) -> dict[Path, File]:
+        """The documents. Bilingual files go to `memories`."""
         files = {}
         for path in paths:
             try:
-                files[path] = read_file(path, self.languages, self.presplit)
+                if twins := self._memory(path):
+                    memories[path] = twins
+                else:
+                    files[path] = read_file(path, self.languages, self.presplit)
             except BicrawlError as error:
                 self.unreadable[path] = str(error)
         return files
 
     def two_folders(self, ours: dict[Path, Path], theirs: dict[Path, Path]) -> dict[Path, Twins]:
         """Each folder has one language, and gives its files by their relative names. Twins go by the first's file."""
-        return self._paired(self.read(ours.values()), self.read(theirs.values()), namesakes(ours, theirs, self.pair))
+        found: dict[Path, Twins] = {}
+        left, right = (self._read(names.values(), found) for names in (ours, theirs))
+        return found | self._paired(left, right, namesakes(ours, theirs, self.pair))
 
-    def one_folder(self, names: dict[Path, Path], files: dict[Path, File]) -> dict[Path, Twins]:
+    def one_folder(self, names: dict[Path, Path]) -> dict[Path, Twins]:
         """A file may be in either language, or in both."""
+        found: dict[Path, Twins] = {}
+        files = self._read(names.values(), found)
         mixed = {path: twins for path, file in files.items() if (twins := self._taken_apart(file))}
         shares = aligned_shares([(twins.src, twins.tgt) for twins in mixed.values()], self.lexicon)
         # A text that only quotes the other language has halves too, but they don't align.
-        found = {path: mixed[path] for path, share in zip(mixed, shares, strict=True) if share >= LEAST_SHARE}
+        found |= {path: mixed[path] for path, share in zip(mixed, shares, strict=True) if share >= LEAST_SHARE}
         sides: dict[str | None, dict[Path, File]] = {language: {} for language in self.languages}
         for path, file in files.items():
             if path not in found:
@@ -210,5 +271,7 @@ class Matcher:
                     raise BicrawlError(f"{file.name} is in neither language of {pair}. Name its language with --pair.")
             if found[0] == found[1]:
                 raise BicrawlError(f"{left.name} and {right.name} both look like {found[0]}, not {pair}. Check --pair.")
+        if units := _by_key(left, right):
+            return Twins.of_units(units, (left.name, right.name))
         src, tgt = prepare(left.blocks, pair.src, self.presplit), prepare(right.blocks, pair.tgt, self.presplit)
         return Twins(src, tgt, (left.name, right.name))

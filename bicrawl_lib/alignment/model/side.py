@@ -115,6 +115,8 @@ class Side:
         kinds = _class_table(self.language).take(codes, mode="clip")
         bounds = offsets(np.fromiter(map(len, sentences), np.int64, self.size) + 1)
         starts, ends = bounds[:-1], bounds[1:] - 1
+        self.classes, self.bounds = kinds, bounds
+        """The class of each character, and where each sentence starts among them."""
 
         length = (ends - starts).astype(np.float64)
         length -= np.diff(np.searchsorted(np.flatnonzero(codes == 0x200B), bounds))
