@@ -65,9 +65,11 @@ def test_rows_that_were_cut_joined_shifted_or_shuffled_score_lower(language):
             " ".join(chance.sample(tgt.split(), tgt.count(" ") + 1)),
         )
     ]
-    kept = {(row.src, row.tgt) for row in clean(good * 3 + bad, f"{language}-en")}
-    assert kept >= set(good)
-    assert len(kept) <= len(good) + 2
+    rows = list(clean(good * 3 + bad, f"{language}-en", annotate=True))
+    whole, spoilt = {row.src: row for row in rows[: len(good)]}, rows[-len(bad) :]
+    assert not any(row.reason for row in whole.values())
+    assert all(row.score < whole[row.src].score for row in spoilt)
+    assert sum(bool(row.reason) for row in spoilt) >= 0.8 * len(spoilt)
 
 
 def test_a_rows_score_is_the_same_in_any_direction_and_process(monkeypatch):
