@@ -17,8 +17,8 @@ from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.batches import batches
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.align import MIN_SCORE
-from training import lessons, parallel, scoring, sources
-from training.flaws import Copywriter, Spoiler
+from training import parallel, scoring, sources, training_sets
+from training.noisy_documents import BrochureMaker, ProseMaker
 from training.scoring import Answer
 
 UNSEEN = ("news.zh-en", "news.km-en", "yearbook.de-fr")
@@ -57,17 +57,17 @@ def accuracy(shared: Path) -> None:
 def left_out(shared: Path) -> None:
     """Flawed documents in languages that nothing was fitted on, at the corpus's threshold."""
     scored = []
-    for name in lessons.LEFT_OUT.split():
-        source = lessons.article_source(shared, name)
+    for name in training_sets.LEFT_OUT.split():
+        source = training_sets.article_source(shared, name)
         prose, brochures = (
-            lessons.made(Spoiler, source, 180, seed=1000),
-            lessons.made(Copywriter, source, 90, seed=1000),
+            training_sets.made(ProseMaker, source, 180, seed=1000),
+            training_sets.made(BrochureMaker, source, 90, seed=1000),
         )
-        lesson = replace(prose, documents=[*prose.documents, *brochures.documents])
-        answers = [lessons.as_answer(document) for document in lesson.documents]
-        outcomes = scoring.outcomes(answers, align_many(lesson.texts, lesson.lexicon))
+        sample = replace(prose, documents=[*prose.documents, *brochures.documents])
+        answers = [training_sets.as_answer(document) for document in sample.documents]
+        outcomes = scoring.outcomes(answers, align_many(sample.texts, sample.lexicon))
         kept = [right for score, right in outcomes if score >= CORPUS_SCORE]
-        wanted = sum(len(document.groups) for document in lesson.documents)
+        wanted = sum(len(document.groups) for document in sample.documents)
         print(f"{name}: precision {sum(kept) / len(kept):.3f}, recall {sum(kept) / wanted:.3f}")
         scored += outcomes
     print(scoring.calibration(scored))

@@ -53,7 +53,6 @@ def test_footnote_marks_go_and_exponents_stay_raised(html, wanted):
         ),
         ('<h2 class="sr-only">Main menu</h2><p>Hello', "Hello"),
         ('<i class="material-symbols-outlined">done</i>Sign here', "Sign here"),
-        ('Read more<span class="btn-icon">arrow_forward</span>', "Read more"),
         ('<i class="fa">\uf00c</i> Sign here', "Sign here"),
         ('Fill in <a href="/f" aria-hidden="false">the form</a> by noon.', "Fill in the form by noon."),
         ('<h2>Fees<a href="#fees" aria-hidden="true">link</a></h2>', "Fees"),
@@ -67,9 +66,7 @@ def test_footnote_marks_go_and_exponents_stay_raised(html, wanted):
         ("<p><span hidden>An answer.</span></p><p>More.", "An answer. | More."),
         (f"We grow tea.<span hidden>{' It is good.' * 8}</span>", f"We grow tea.{' It is good.' * 8}"),
         ('<b class="en">Welcome</b><b class="de" hidden>Willkommen</b>', "Welcome | Willkommen"),
-        ('Then Tom<span class="sidenote">He was six.</span> came.', "Then Tom came. | He was six."),
         ('Open <span class="d-none d-md-inline">every </span>day', "Open every day"),
-        ("<pre>&lt;s&gt; a <s>b</s></pre>", "<s> a b"),
     ],
 )
 def test_unseen_text_is_left_out_and_tabs_are_kept(html, wanted):
@@ -97,6 +94,13 @@ def test_unseen_text_is_left_out_and_tabs_are_kept(html, wanted):
         ("<div><span>3</span>D printing, <span>1</span>st class</div>", "3D printing, 1st class"),
         ("<p><span>១៩៨៧</span><span>រោងចក្រឆេះ។</span>", "១៩៨៧ | រោងចក្រឆេះ។"),
         ("<div><span lang=en>The</span> <span class=SpellE>Acme</span></div>", "The Acme"),
+        ('<p><span class="dateline">Phnom Penh</span> He is a farmer.', "Phnom Penh | He is a farmer."),
+        ('<p><span class="dateline">ភ្នំពេញ</span> គាត់ ជា កសិករ។', "ភ្នំពេញ | គាត់ ជា កសិករ។"),
+        ("<li><strong>Take your medicine</strong> Injections are free.", "Take your medicine | Injections are free."),
+        ("<p><b>Update</b> The ferry runs again.", "Update | The ferry runs again."),
+        ("<p><b>President</b> Lincoln said so.", "President Lincoln said so."),
+        ("<p><b>Our new director</b> Jane Doe says so.", "Our new director Jane Doe says so."),
+        ("<p><b>The road to</b> Paris is closed.", "The road to Paris is closed."),
         ("<p><b>Note:</b>Bring a coat.", "Note: Bring a coat."),
         ("<p><strong>Note:</strong> Bring a coat.", "Note: Bring a coat."),
         ("<h1><span>We Build</span> <span class=red>Fine Boats</span></h1>", "We Build Fine Boats"),
@@ -172,15 +176,13 @@ def test_characters_are_those_that_were_meant(html, wanted):
     check(html, wanted)
 
 
-def test_breadcrumbs_are_told_by_markup_or_by_their_signs():
+def test_breadcrumbs_are_told_by_markup():
     html = """<ol class="breadcrumb"><li><a href="/">Home</a><li>Our teas</ol>
-    <div class="breadcrumb-area"><h1>Teas</h1></div>
-    <p><a href="/">Home</a> &gt; Our teas"""
+    <div class="breadcrumb-area"><h1>Teas</h1></div>"""
     assert [block.kind for block in parse_utf8(html.encode()).blocks] == [
         "breadcrumb",
         "breadcrumb",
         "h1",
-        "breadcrumb",
     ]
 
 

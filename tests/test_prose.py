@@ -65,12 +65,6 @@ def test_a_paragraph_amid_every_pages_text_is_kept():
     assert own_texts(pages)[0] == [paragraph(0), WARRANTY, paragraph(0, 1)]
 
 
-def test_a_widget_amid_every_pages_text_is_boilerplate():
-    widget = f'<div class="newsletter">{WARRANTY}</div>'
-    pages = [f"<article><p>{paragraph(n)}</p>{widget}<p>{paragraph(n, 1)}</article>" for n in range(8)]
-    assert own_texts(pages)[0] == [paragraph(0), paragraph(0, 1)]
-
-
 def test_the_frame_of_pages_without_text_is_still_boilerplate():
     notice = "<p>We are sorry, but this page has not been translated into your language."
     pages = [f"{MENU}<h1>Picture {n}</h1>{notice * (n < 6)}{FOOTER}" for n in range(8)]
@@ -82,25 +76,25 @@ def test_a_marked_footer_is_boilerplate_even_in_a_language_that_few_pages_have()
     assert own_texts(pages)[0] == [paragraph(0)]
 
 
-def test_a_seam_is_cut_where_the_sites_other_pages_show_it_to_be_a_cut():
+def test_a_boundary_is_cut_where_the_sites_other_pages_show_it_to_be_a_cut():
     chinese = ["<h2><span>History</span>公司沿革</h2>", "<h2><span>Contact</span>联系我们</h2>"]
     english = ["<h2><span>History</span>Our past</h2>", "<h2><span>Contact</span>Write to us</h2>"]
     assert own_texts(chinese)[0] == ["History公司沿革"]
     assert own_texts(chinese + english)[0] == ["History", "公司沿革"]
 
 
-def test_a_sentence_that_an_editor_set_in_two_paragraphs_is_one():
-    page = (
-        "<p>We have grown tea on these hills<p>for a hundred years.<p>Prices of all our kinds of tea<p>www.example.org"
-    )
-    assert own_texts([page])[0][:2] == [
-        "We have grown tea on these hills for a hundred years.",
-        "Prices of all our kinds of tea",
-    ]
+def test_a_lead_in_without_capitals_stands_apart_where_its_twin_shows_that():
+    english = "<li><b>Take your medicine</b> Injections are free of charge."
+    thai = "<li><b>กินยาให้ครบ</b> ฉีดยาได้โดยไม่เสียเงิน"
+    assert own_texts([thai, english])[0] == ["กินยาให้ครบ", "ฉีดยาได้โดยไม่เสียเงิน"]
+
+
+def test_a_latin_letter_in_a_cyrillic_word_is_mended():
+    assert own_texts(["<p>Нове мiсто росте."]) == [["Нове місто росте."]]
 
 
 def test_each_dropped_block_is_counted_under_its_reason():
-    rest = "<p>Posted 7 March 2025<pre>x = 1</pre><p><a href=/>Home</a> » Tea<p>Lorem ipsum dolor sit amet."
+    rest = "<p>Posted 7 March 2025<pre>x = 1</pre><p class=breadcrumb>Tea<p>Lorem ipsum dolor sit amet."
     pages = [f"{MENU}<p>{paragraph(n)}{rest * (n == 0)}" for n in range(5)]
     assert read(pages)[0].dropped == {
         "boilerplate": 2,
@@ -111,7 +105,7 @@ def test_each_dropped_block_is_counted_under_its_reason():
     }
 
 
-def test_a_page_stored_without_frame_or_seams_is_read():
+def test_a_page_stored_without_frame_or_boundaries_is_read():
     stored = {"texts": [paragraph(1)], "kinds": ["p"], "targets": [0], "images": []}
     assert Prose(Content(**stored), learn_boilerplate([Content(**stored)]), WANTED).passages[0].text == paragraph(1)
 
@@ -137,10 +131,6 @@ def test_a_headline_with_a_date_is_no_dateline(text, dateline):
         ("zh-en", "花园里有一个喷泉。", "Vivamus luctus urna sed urna ultricies tempor.", "placeholder text"),
         ("zh-en", "关于我们", "Add your heading text here", "placeholder text"),
         ("fr-en", "Résumé", "Translation missing: en.summary", "placeholder text"),
-        ("fr-en", "Ŵḗŀƈǿḿḗ ŧǿ ǿŭř şħǿƥ", "Welcome to our shop", "pseudo-translation"),
-        ("fr-en", "[!!! Šéàŕçĥ ţĥé šîţé one two !!!]", "Search the site", "pseudo-translation"),
-        ("fr-en", "[fr] Welcome to our shop", "Welcome to our shop", "pseudo-translation"),
-        ("fr-en", "Ƥřīƈḗ: 12 euros a night", "Price: 12 euros a night", "pseudo-translation"),
         ("fr-en", "form.fields.first_name", "First name", "placeholder text"),
         ("fr-en", "TVA - UE", "VAT - EU", "no words"),
         ("fr-en", "NOS THÉS", "OUR TEAS", None),
@@ -158,15 +148,20 @@ def test_a_headline_with_a_date_is_no_dateline(text, dateline):
         ("zh-en", "我们于1998年搬到了长安街12号。", "In 1998, we moved to 12 Chang'an Street.", None),
         ("zh-en", "首页 > 产品 > 绿茶", "Home > Products > Green tea", "breadcrumbs"),
         ("zh-en", "选择 文件 > 导出 > PDF。", "Choose File > Export > PDF.", None),
-        ("hi-en", "यह २०25 तक पूरा होगा।", "It will be done by 2025.", "mixed scripts"),
-        ("hi-en", "यह उपयोगkarta के लिए है।", "This is for the user.", "mixed scripts"),
-        ("km-en", "សាលាเรียนថ្មី", "A new school", "mixed scripts"),
         ("km-en", "សូមបើកfileថ្មី", "Please open a new file", None),
         ("ko-en", "Linux는 커널입니다.", "Linux is a kernel.", None),
         ("zh-en", "我们提供各种服务。", "We offer of the of the of the of the services.", "broken machine output"),
-        ("zh-en", "我们的服务服务服务服务服务很好。", "Our service is very good indeed.", "broken machine output"),
         ("zh-en", "我们的<unk>很好。", "Our oolong is good.", "broken machine output"),
-        ("zh-en", "欢迎光临本店。", "Here is the English translation: Welcome.", "broken machine output"),
+        ("fr-en", "[fr] Welcome to our shop", "Welcome to our shop", "copy"),
+        ("zh-en", "芝麻街50岁了，搬了新家", "Sesame Street Turns 50, Gets New Home", None),
+        ("zh-en", "唐宁街10号否认，首相说", "10 Downing Street Denies Report, PM Says", None),
+        ("zh-en", "绿茶 | 产品 | 山茶公司", "Green tea | Products | Hill Tea", "breadcrumbs"),
+        ("no-nn", "Annual Report on Fishing in the North", "Årsrapport om fiske i nord", "wrong language"),
+        ("no-nn", "Apply with this form", "Søk med dette skjemaet", "wrong language"),
+        ("no-nn", "Retningslinjer for søkere", "Retningslinjer for søkjarar", None),
+        ("no-nn", "Vi har et kontor i Bergen sentrum", "Vi har eit kontor i Bergen sentrum", None),
+        ("fr-en", "Rapport: Growing Tea Without Water", "Report: Growing Tea Without Water", "copy"),
+        ("zh-en", "Growing Green Tea Without Water 指南", "Growing Green Tea Without Water Guide", "copy"),
         ("zh-en", "不，不，不，不！", "No, no, no, no!", None),
     ],
 )

@@ -7,38 +7,42 @@ from pathlib import Path
 from bicrawl_lib.alignment.aligner import NETWORKS, WEIGHTS, WORDS, Fitted, Group, align_many, shipped_models
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.alignment.model.network import Network
-from training import lessons, lexicons, negations, pages, pairs, scoring, sources
+from training import lexicons, negations, pages, pairs, scoring, sources, training_sets
 
 
 def write_searches(shared: Path) -> None:
     """Fit the aligner's searches. They start from the shipped weights, which are nearly right."""
-    whole, texts = lessons.book_parts(shared)
-    texts += lessons.corpus_sources(shared)
-    models = {name: lessons.train_searches(whole, texts, name, old)._asdict() for name, old in shipped_models().items()}
+    whole, texts = training_sets.book_parts(shared)
+    texts += training_sets.corpus_sources(shared)
+    models = {
+        name: training_sets.train_searches(whole, texts, name, old)._asdict() for name, old in shipped_models().items()
+    }
     WEIGHTS.write_text(json.dumps(models, indent=1) + "\n")
 
 
 def write_score(shared: Path) -> None:
     """Fit the aligner's score."""
-    whole, texts = lessons.book_parts(shared)
-    judge = lessons.train_score(whole, [*texts, *lessons.corpus_sources(shared)], shipped_models())
-    Network.write(NETWORKS, judge._asdict())
+    whole, texts = training_sets.book_parts(shared)
+    scorer = training_sets.train_score(whole, [*texts, *training_sets.corpus_sources(shared)], shipped_models())
+    Network.write(NETWORKS, scorer._asdict())
 
 
 def cross_validate(shared: Path) -> None:
     """Align each third of the novels and of the academic text with searches and a score fitted without it."""
-    lexicon, corpora = Lexicon.load(lessons.BOOK_PAIR), list(lessons.corpus_sources(shared))
-    novels, academic = lessons.BOOKS
+    lexicon, corpora = Lexicon.load(training_sets.BOOK_PAIR), list(training_sets.corpus_sources(shared))
+    novels, academic = training_sets.BOOKS
     answers = {
         novels: sources.aligned(shared, novels),
-        academic: [lessons.as_answer(lessons.as_document(part)) for part in lessons.books(shared)[academic]],
+        academic: [
+            training_sets.as_answer(training_sets.as_document(part)) for part in training_sets.books(shared)[academic]
+        ],
     }
     found: dict[str, list[list[Group]]] = {name: [] for name in answers}
-    for fold in range(0, lessons.FOLDS, 2):
-        whole, texts = lessons.book_parts(shared, held_out=[fold, fold + 1])
+    for fold in range(0, training_sets.FOLDS, 2):
+        whole, texts = training_sets.book_parts(shared, held_out=[fold, fold + 1])
         texts += corpora
-        models = shipped_models() | {WORDS: lessons.train_searches(whole, texts, WORDS)}
-        fitted = Fitted(models, lessons.train_score(whole, texts, models))
+        models = shipped_models() | {WORDS: training_sets.train_searches(whole, texts, WORDS)}
+        fitted = Fitted(models, training_sets.train_score(whole, texts, models))
         for name, documents in answers.items():
             found[name] += align_many(scoring.texts_of(documents[fold : fold + 2], lexicon.pair), lexicon, fitted)
     for name, documents in answers.items():

@@ -9,6 +9,7 @@ from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 from bicrawl_lib.alignment.aligner import Text
+from bicrawl_lib.lang.characters import STOPS
 from bicrawl_lib.lang.languages import Pair, join
 from bicrawl_lib.lang.sentences import split_sentences
 from bicrawl_lib.lang.words import words
@@ -22,7 +23,6 @@ Section = tuple[str, list[Bead]]
 """A block's kind and its text in both languages."""
 
 _CLAUSE_END = re.compile(r"(?<=[;:៖]) |(?<=[；：])")
-_STOPS = ".。។।۔။?!؟ "
 # The share of documents with one side in a script without full stops, and the letters between its gaps.
 UNMARKED_SHARE = 0.18
 GAP_LETTERS = 50
@@ -144,7 +144,7 @@ class Maker:
                 before = result.pop()
                 first, language = before[side][0], (self._pair.src, self._pair.tgt)[side]
                 if self._random.random() < 0.5:
-                    first = first.rstrip(_STOPS) + {"zh": "，", "km": "", "my": "၊"}.get(language, ",")
+                    first = first.rstrip(STOPS + " ") + {"zh": "，", "km": "", "my": "၊"}.get(language, ",")
                 whole, parts = [join([first, bead[side][0]], language)], before[1 - side] + bead[1 - side]
                 bead = (parts, whole) if side else (whole, parts)
             result.append(bead)
@@ -158,7 +158,7 @@ class Maker:
 
     def _at_gaps(self, sentence: str) -> list[str]:
         """A sentence without its marks, cut at some of its spaces, as Thai is."""
-        text = sentence.rstrip(_STOPS).replace(",", "") or sentence
+        text = sentence.rstrip(STOPS + " ").replace(",", "") or sentence
         spaces = [at for at in range(12, len(text) - 12) if text[at] == " "]
         count = min(int(self._random.random() * 2 * len(text) / GAP_LETTERS), len(spaces), 9)
         cuts = [0]

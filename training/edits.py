@@ -4,12 +4,13 @@ import random
 import re
 
 from bicrawl_lib.alignment.lexicon.shipped import PIVOT
+from bicrawl_lib.lang.characters import PAUSES, STOPS, WIDE, one_of
 from bicrawl_lib.lang.languages import join, particulars
 
 NUMBER = re.compile(r"\d+")
 _NAME = re.compile("[A-Z][A-Za-z]{2,}")
 _VERB = re.compile(r"\b(is|are|was|were|can|could|will|would|should|may|must|do|does|did|has|have)( not|n't)?\b")
-_CLAUSE = re.compile(r"(?<=[,;:،၊]) |(?<=[，；：、])")
+_CLAUSE = re.compile(rf"(?<={one_of(PAUSES)})(?: |(?<={WIDE}))")
 
 
 def invented_name(chance: random.Random) -> str:
@@ -52,7 +53,7 @@ class Editor:
             return text
         size = round(len(places) * self._random.uniform(0.3, 0.45))
         start = self._random.randrange(len(places) - size)
-        return join([text[: places[start]] + middle.rstrip(".。។।"), text[places[start + size] :]], self._language)
+        return join([text[: places[start]] + middle.rstrip(STOPS), text[places[start + size] :]], self._language)
 
     def _half(self, text: str, end: int | None = None) -> str:
         """About half of a text, from its start or its end: whole clauses where it has any."""
@@ -62,7 +63,7 @@ class Editor:
             if cuts:
                 cut = self._random.choice(cuts)
                 stop = "" if text[-1].isalnum() else text[-1]
-                return text[cut].upper() + text[cut + 1 :] if end else text[:cut].rstrip(" ,;:،၊，；：、") + stop
+                return text[cut].upper() + text[cut + 1 :] if end else text[:cut].rstrip(PAUSES + " ") + stop
         return text
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from bicrawl_lib.alignment.aligner import Judge, Model, model_name, searched
+from bicrawl_lib.alignment.aligner import Model, Scorer, model_name, searched
 from bicrawl_lib.alignment.arrays import Floats
 from bicrawl_lib.alignment.model.agreement import agreement
 from bicrawl_lib.alignment.model.candidates import candidates
@@ -13,13 +13,13 @@ from bicrawl_lib.alignment.model.confidence import surroundings
 from bicrawl_lib.alignment.model.network import Network, Table, chance
 from bicrawl_lib.alignment.model.two_passes import make_sides
 from training.documents import Document
-from training.weights import Lesson
+from training.weights import Sample
 
 HIDDEN = (64, 24)
 EPOCHS = 8
 STEP_GROUPS = 256
 LEARNING_RATE = 0.003
-# Both keep the networks smooth between and beyond the lessons, where real sites lie. Noise is in standard deviations.
+# Both keep the networks smooth between and beyond the samples, where real sites lie. Noise is in standard deviations.
 WEIGHT_DECAY = 0.15
 NOISE = 0.15
 
@@ -41,19 +41,19 @@ class _Key:
 
 
 class _Candidates:
-    """The candidates of one lesson, their features, and whether each is exact and whether it is related."""
+    """The candidates of one sample, their features, and whether each is exact and whether it is related."""
 
-    def __init__(self, lesson: Lesson, model: Model) -> None:
-        search = searched(make_sides(lesson.texts, lesson.lexicon), lesson.lexicon, model)
+    def __init__(self, sample: Sample, model: Model) -> None:
+        search = searched(make_sides(sample.texts, sample.lexicon), sample.lexicon, model)
         self.batch = batch = search.batch
         self.groups, self.ordered = groups, ordered = candidates(search)
         self.table = Table.of(agreement(batch, groups, ordered, search.ratio))
         i, j = batch.src.first[groups.doc], batch.tgt.first[groups.doc]
         spans = np.array([groups.i - i, groups.j - j, groups.i_end - i, groups.j_end - j]).T.tolist()
-        keys = [_Key(document) for document in lesson.documents]
+        keys = [_Key(document) for document in sample.documents]
         answers = [keys[doc].answer(*span) for doc, span in zip(groups.doc.tolist(), spans, strict=True)]
         self.answers = np.array(answers, dtype=np.float32).T
-        self.weight = np.full(len(spans), lesson.weight, dtype=np.float32)
+        self.weight = np.full(len(spans), sample.weight, dtype=np.float32)
 
     def with_surroundings(self, words: Network) -> Table:
         around = surroundings(self.batch, self.groups, self.ordered, words.odds(self.table))
@@ -104,10 +104,10 @@ def _fit(tables: Sequence[Table], answers: Floats, weight: Floats) -> Network:
     return Network(tables[0].names, layers)
 
 
-def fit_judge(lessons: Sequence[Lesson], models: dict[str, Model]) -> Judge:
+def fit_scorer(samples: Sequence[Sample], models: dict[str, Model]) -> Scorer:
     """Fit the network that reads a group's words, then the one that adds its surroundings."""
-    found = [_Candidates(lesson, models[model_name(lesson.lexicon)]) for lesson in lessons]
+    found = [_Candidates(sample, models[model_name(sample.lexicon)]) for sample in samples]
     answers = np.concatenate([each.answers for each in found], axis=1)
     weight = np.concatenate([each.weight for each in found])
     words = _fit([each.table for each in found], answers, weight)
-    return Judge(words, _fit([each.with_surroundings(words) for each in found], answers[:1], weight))
+    return Scorer(words, _fit([each.with_surroundings(words) for each in found], answers[:1], weight))

@@ -16,9 +16,9 @@ from bicrawl_lib.lang.languages import Pair, join
 from bicrawl_lib.lang.words import words
 from bicrawl_lib.pairing import recognition
 from bicrawl_lib.pairing.recognition import Case, Features
-from training import lessons, parallel
+from training import parallel, training_sets
 from training.documents import Bead
-from training.made_sites import Line, MadeSite
+from training.synthetic_sites import Line, MadeSite
 
 # A site for each pair with its shipped words, and one with none, or with those that a few pairs have taught.
 PAIRS = "ar-en fr-en ha-en hi-en km-en my-en ru-en sw-en ta-en fr-ru ar-hi fr-ha"
@@ -46,16 +46,16 @@ def _lines(beads: Iterable[Bead], pair: Pair) -> list[Line]:
 def _sites(shared: Path, chance: random.Random) -> Iterator[MadeSite]:
     """No site's lexicon has seen its text."""
     for number, name in enumerate(PAIRS.split()):
-        source = lessons.article_source(shared, name)
+        source = training_sets.article_source(shared, name)
         pair, seen = source.lexicon.pair, PAIRS_SEEN[number % len(PAIRS_SEEN)]
         lines, headings = parallel.articles(shared, pair), _lines(source.headings, pair)
         learned = learn((words(src, pair.src), words(tgt, pair.tgt)) for src, tgt in lines[len(lines) - seen :])
         for lexicon in (source.lexicon, Lexicon(pair, rows=learned)):
             yield MadeSite(lines[: len(lines) - seen], headings if len(headings) > 50 else [], lexicon, chance)
     # Novels are translated loosely, as many real pages are.
-    for documents in lessons.books(shared).values():
-        lines = _lines(chain.from_iterable(documents), lessons.BOOK_PAIR)
-        for lexicon in (Lexicon.load(lessons.BOOK_PAIR), Lexicon.distilled(lessons.BOOK_PAIR)):
+    for documents in training_sets.books(shared).values():
+        lines = _lines(chain.from_iterable(documents), training_sets.BOOK_PAIR)
+        for lexicon in (Lexicon.load(training_sets.BOOK_PAIR), Lexicon.distilled(training_sets.BOOK_PAIR)):
             yield MadeSite(lines, [], lexicon, chance)
 
 

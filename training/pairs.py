@@ -14,10 +14,10 @@ from bicrawl_lib.alignment.model import fluency
 from bicrawl_lib.alignment.model.network import Network, Table
 from bicrawl_lib.lang.languages import join, particulars
 from bicrawl_lib.lang.words import words
-from training import lessons, networks, sources
+from training import networks, sources, training_sets
 from training.documents import Bead, Document, bead_of
 from training.edits import NUMBER, Editor
-from training.flaws import Spoiler
+from training.noisy_documents import ProseMaker
 
 # The rows that are made from a source, for each document that the searches get from it.
 ROWS_PER_DOCUMENT = {"dictionary": 120, "distilled": 400, "none": 60}
@@ -31,7 +31,7 @@ _LAST_MARKS = ".。។।۔။?!؟？！ "
 Row = tuple[str, str, bool]
 
 
-class Noise(Spoiler):
+class Noise(ProseMaker):
     """Makes rows, each with whether it is a whole translation."""
 
     FREEDOM = (0, 0, 0.08, 0.16)
@@ -120,7 +120,7 @@ class Noise(Spoiler):
             yield from ((src[n : n + 1], tgt[n : n + 1]) for n in range(len(src)))
 
 
-def examples(texts: Iterable[lessons.Source]) -> Iterator[tuple[Table, list[bool]]]:
+def examples(texts: Iterable[training_sets.Source]) -> Iterator[tuple[Table, list[bool]]]:
     for seed, (beads, headings, lexicon, documents) in enumerate(texts):
         noise = Noise(beads, lexicon.pair, headings, seed)
         for _ in range(documents * ROWS_PER_DOCUMENT[lexicon.kind] // CORPUS_ROWS):
@@ -139,12 +139,14 @@ def fit(found: list[tuple[Table, list[bool]]]) -> Network:
 
 
 def write_order(shared: Path) -> None:
-    """From all English but TICO-19's, so that most of the score's lessons are new to it."""
+    """From all English but TICO-19's, so that most of the score's samples are new to it."""
     lines = {english for found in sources.tatoeba(shared).values() for _, english in found}
     lines |= {
         english for name in (("tatoeba", "zh"), ("flores-v1", "km")) for _, english in sources.parallel(shared, *name)
     }
-    lines |= {line for name in lessons.BOOKS for document in sources.aligned(shared, name) for line in document["tgt"]}
+    lines |= {
+        line for name in training_sets.BOOKS for document in sources.aligned(shared, name) for line in document["tgt"]
+    }
     sentences = [words(line, PIVOT) for line in sorted(lines)]
     # Long sentences choose the words, since the short ones are all small talk.
     counts = Counter(word for sentence in sentences if len(sentence) > 12 for word in sentence)
@@ -159,7 +161,7 @@ def write_order(shared: Path) -> None:
 def write_score(shared: Path) -> None:
     """Fit the score of lone pairs."""
     write_order(shared)
-    _, books = lessons.book_parts(shared)
+    _, books = training_sets.book_parts(shared)
     # A novel's translator is freer than any corpus should be, so the books count for less.
-    texts = [*(book._replace(documents=book.documents // 2) for book in books), *lessons.corpus_sources(shared)]
+    texts = [*(book._replace(documents=book.documents // 2) for book in books), *training_sets.corpus_sources(shared)]
     Network.write(pair_score.NETWORK, {"pair": fit(list(examples(texts)))})

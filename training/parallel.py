@@ -1,4 +1,4 @@
-"""Parallel sentences of any two languages, for the aligner's lessons."""
+"""Parallel sentences of any two languages, for the aligner's samples."""
 
 from collections import defaultdict
 from itertools import compress

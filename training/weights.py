@@ -31,7 +31,7 @@ WRONG = -25.0
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Sample:
     """Documents, the lexicon to align them with, and how much they count."""
 
     documents: Sequence[Document]
@@ -40,7 +40,7 @@ class Lesson:
 
     @property
     def texts(self) -> list[tuple[Text, Text]]:
-        assert not self.lexicon.flipped, "a lesson's source is its lexicon's head language"
+        assert not self.lexicon.flipped, "a sample's source is its lexicon's head language"
         return [(document.src, document.tgt) for document in self.documents]
 
 
@@ -49,12 +49,12 @@ def _matrix(features: Features) -> tuple[list[str], Floats]:
     return list(named), np.array(list(named.values()), dtype=np.float32).T
 
 
-def _answers(search: Search, lesson: Lesson) -> tuple[Flags, Flags]:
+def _answers(search: Search, sample: Sample) -> tuple[Flags, Flags]:
     """Which groups are right, and which sentences are rightly lone or in a group that the search can't make."""
     src, tgt, groups = search.batch.src, search.batch.tgt, search.groups
     spans = [
         np.add(span, (src.first[doc], tgt.first[doc]) * 2)
-        for doc, document in enumerate(lesson.documents)
+        for doc, document in enumerate(sample.documents)
         for span in document.groups
     ]
     dimensions = (src.size, tgt.size) * 2
@@ -72,13 +72,13 @@ def _answers(search: Search, lesson: Lesson) -> tuple[Flags, Flags]:
 
 
 class _Paths:
-    """The likelihood of the right paths of one lesson."""
+    """The likelihood of the right paths of one sample."""
 
-    def __init__(self, search: Search, lesson: Lesson) -> None:
+    def __init__(self, search: Search, sample: Sample) -> None:
         (names, self.groups), (lone_names, self.lone) = map(_matrix, search.features())
         self.names = [*names, *lone_names, *PASSAGE_STEPS]
-        self.search, self.sentence, self.weight = search, search.lone_sentence, lesson.weight
-        right, lone = _answers(search, lesson)
+        self.search, self.sentence, self.weight = search, search.lone_sentence, sample.weight
+        right, lone = _answers(search, sample)
         self.graph = graph_of(search.band, search.tail, search.head)
         self.allowed = np.concatenate([right, np.ones(4 * len(self.sentence), dtype=bool)])
         self.penalty = WRONG * ~np.concatenate([right, np.tile(lone[self.sentence], 4)])[self.allowed]
@@ -125,8 +125,8 @@ def _minimise(
     return dict(zip(names, (origin + basis @ result.x).round(4).tolist(), strict=True))
 
 
-def _fit_search(searches: Sequence[Search], lessons: Sequence[Lesson], start: Weights) -> Weights:
-    paths = [_Paths(search, lesson) for search, lesson in zip(searches, lessons, strict=True)]
+def _fit_search(searches: Sequence[Search], samples: Sequence[Sample], start: Weights) -> Weights:
+    paths = [_Paths(search, sample) for search, sample in zip(searches, samples, strict=True)]
     names, width = paths[0].names, paths[0].groups.shape[1]
     curvature = np.zeros((len(names), len(names)))
     for path in paths:
@@ -142,12 +142,12 @@ def _fit_search(searches: Sequence[Search], lessons: Sequence[Lesson], start: We
     return _minimise(loss, names, start, curvature, ITERATIONS)
 
 
-def fit(lessons: Sequence[Lesson], start: Model | None = None) -> Model:
+def fit(samples: Sequence[Sample], start: Model | None = None) -> Model:
     """Fit the two searches in turn, the second on what the first gives."""
     start = start or Model({}, {})
     searches = [
-        wide_search(make_batch(*make_sides(lesson.texts, lesson.lexicon), lesson.lexicon)) for lesson in lessons
+        wide_search(make_batch(*make_sides(sample.texts, sample.lexicon), sample.lexicon)) for sample in samples
     ]
-    wide = _fit_search(searches, lessons, start.wide)
+    wide = _fit_search(searches, samples, start.wide)
     searches = [narrow_search(search.run(wide)) for search in searches]
-    return Model(wide, _fit_search(searches, lessons, start.narrow or wide))
+    return Model(wide, _fit_search(searches, samples, start.narrow or wide))

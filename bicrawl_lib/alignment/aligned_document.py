@@ -1,10 +1,27 @@
 """Two texts and their groups, written out as one aligned document."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from bicrawl_lib.alignment.aligner import Group, Text
 from bicrawl_lib.alignment.segments import NO_BLOCK, Segment
+from bicrawl_lib.alignment.trimming import Side, trim
 from bicrawl_lib.lang.languages import Pair, join
+
+# How many sentences back a quotation may have begun.
+LONGEST_QUOTATION = 20
+
+
+def _side(text: Text, places: range, language: str) -> Side:
+    start = places.start
+    first = bisect_left(text.blocks, text.blocks[start], max(start - LONGEST_QUOTATION, 0), start)
+    return Side(join(text.sentences[start : places.stop], language), language, text.sentences[first:start])
+
+
+def trimmed_pair(src: Text, tgt: Text, group: Group, pair: Pair) -> tuple[str, str]:
+    """A group's two texts. Lines that came as bare sentences stay whole."""
+    left, right = _side(src, group.src, pair.src), _side(tgt, group.tgt, pair.tgt)
+    return trim(left, right, pair) if src.kinds[group.src.start] else (left.text, right.text)
 
 
 def segments_of(src: Text, tgt: Text, groups: Sequence[Group], pair: Pair) -> list[Segment]:
@@ -24,7 +41,7 @@ def segments_of(src: Text, tgt: Text, groups: Sequence[Group], pair: Pair) -> li
     while i < len(src):
         if group := starting.get(i):
             j, end = group.tgt.start, group.tgt.stop
-            left, right = join(src.sentences[i : group.src.stop], pair.src), join(tgt.sentences[j:end], pair.tgt)
+            left, right = trimmed_pair(src, tgt, group, pair)
             segments.append(Segment(left, right, group.score, src.blocks[i], tgt.blocks[j], src.kinds[i]))
             segments += unpaired_from(end)
             i = group.src.stop

@@ -68,7 +68,7 @@ class Model(NamedTuple):
     narrow: Weights
 
 
-class Judge(NamedTuple):
+class Scorer(NamedTuple):
     """The networks of the score: one reads a group's words, and the other adds what surrounds it."""
 
     words: Network
@@ -79,7 +79,7 @@ class Fitted(NamedTuple):
     """All that `python -m training` fits for the aligner."""
 
     models: dict[str, Model]
-    judge: Judge
+    scorer: Scorer
 
 
 def model_name(lexicon: Lexicon) -> str:
@@ -94,7 +94,7 @@ def shipped_models() -> dict[str, Model]:
 
 @cache
 def _shipped() -> Fitted:
-    return Fitted(shipped_models(), Judge(**Network.read(NETWORKS)))
+    return Fitted(shipped_models(), Scorer(**Network.read(NETWORKS)))
 
 
 def prepare(blocks: Sequence[Block], language: str, presplit: bool = False) -> Text:
@@ -115,7 +115,7 @@ def align(src: Text, tgt: Text, lexicon: Lexicon) -> list[Group]:
 
 def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, fitted: Fitted | None = None) -> list[list[Group]]:
     """What `align` gives for each document, several times faster when they are small."""
-    models, judge = fitted or _shipped()
+    models, scorer = fitted or _shipped()
     wholes = [_oriented(both, lexicon) for both in texts]
     places = [excerpt(*both, lexicon) for both in wholes]
     texts = [
@@ -124,13 +124,13 @@ def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, fitted: Fit
     found: list[list[Group]] = [[] for _ in texts]
     for batch in _batches(texts, lexicon):
         search = searched(batch.sides, lexicon, models[model_name(lexicon)])
-        groups, scores = _judged(search.batch, *candidates(search), search.ratio, judge)
+        groups, scores = _scored(search.batch, *candidates(search), search.ratio, scorer)
         for (piece, i, j, m, n), score in zip(_spans(batch, groups), scores, strict=True):
             head, tail = range(piece.i + i, piece.i + i + m), range(piece.j + j, piece.j + j + n)
             found[piece.doc].append(Group(head, tail, score))
     for doc, both in enumerate(texts):
         if is_cut(*both):
-            found[doc] = _across_pieces(both, found[doc], lexicon, judge)
+            found[doc] = _across_pieces(both, found[doc], lexicon, scorer)
         if len(both[0]) + len(both[1]) < sum(map(len, wholes[doc])):
             found[doc] = list(_in_place(found[doc], *places[doc]))
     if lexicon.flipped:
@@ -138,11 +138,11 @@ def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, fitted: Fit
     return [sorted(groups, key=lambda group: group.src.start) for groups in found]
 
 
-def _judged(batch: Batch, groups: Spans, ordered: Floats, ratio: Floats, judge: Judge) -> tuple[Spans, list[float]]:
+def _scored(batch: Batch, groups: Spans, ordered: Floats, ratio: Floats, scorer: Scorer) -> tuple[Spans, list[float]]:
     """The best of the candidates, and their scores."""
     table = Table.of(agreement(batch, groups, ordered, ratio))
-    around = Table.of(surroundings(batch, groups, ordered, judge.words.odds(table)))
-    chosen, scores = choose(batch, groups, ordered, judge.whole.odds(table.extended(around))[0])
+    around = Table.of(surroundings(batch, groups, ordered, scorer.words.odds(table)))
+    chosen, scores = choose(batch, groups, ordered, scorer.whole.odds(table.extended(around))[0])
     return groups.take(chosen), scores.round(3).tolist()
 
 
@@ -154,7 +154,7 @@ def _in_place(groups: Iterable[Group], heads: Sequence[int], tails: Sequence[int
             yield Group(head, tail, score)
 
 
-def _across_pieces(texts: tuple[Text, Text], groups: list[Group], lexicon: Lexicon, judge: Judge) -> list[Group]:
+def _across_pieces(texts: tuple[Text, Text], groups: list[Group], lexicon: Lexicon, scorer: Scorer) -> list[Group]:
     """Add the pairs among what the pieces of a long document left over, which may have moved to another piece."""
     paired = [{n for group in groups if group.score >= SETTLED for n in (group.src, group.tgt)[s]} for s in (0, 1)]
     heads, tails = ([n for n in range(len(texts[s])) if n not in paired[s]][:MOST_LEFT_OVER] for s in (0, 1))
@@ -162,7 +162,7 @@ def _across_pieces(texts: tuple[Text, Text], groups: list[Group], lexicon: Lexic
         return groups
     batch = make_batch(*make_sides([(texts[0].picked(heads), texts[1].picked(tails))], lexicon), lexicon)
     ratio = length_ratio(batch)
-    moved, scores = _judged(batch, *unordered_candidates(batch, ratio), ratio, judge)
+    moved, scores = _scored(batch, *unordered_candidates(batch, ratio), ratio, scorer)
     spans = map(range, moved.i, moved.i_end), map(range, moved.j, moved.j_end)
     found = [group for group in _in_place(map(Group, *spans, scores), heads, tails) if group.score >= SETTLED]
     taken = {n for group in found for n in group.src}, {n for group in found for n in group.tgt}

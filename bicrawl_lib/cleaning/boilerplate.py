@@ -1,4 +1,4 @@
-"""What a sample of a site's pages shows about all of them: which blocks frame a page, and which seams part blocks."""
+"""What a sample of a site's pages shows: which blocks frame a page, and which inline boundaries part blocks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -22,7 +22,7 @@ FRAME_SHARE = 0.7
 # A post's page or a listing has one paragraph that no other page has, such as a byline, or this share of them.
 OWN_SHARE = 0.25
 POST_PARAGRAPHS = 4  # A notice has fewer.
-# Twin pages share their markup, so where one language's text shows a seam to be a cut, about half of its cases do.
+# Twin pages share their markup, so where one language's text shows a boundary to be a cut, about half of its cases do.
 CUT_SHARE = 0.25
 
 
@@ -33,17 +33,17 @@ class _Page(NamedTuple):
 
 
 def learn_boilerplate(contents: Iterable[Content]) -> set[int]:
-    """Hashes of the site's menus, footers and notices, and of the markup of its seams that are cuts."""
+    """Hashes of the site's menus, footers and notices, and of the markup of its boundaries that are cuts."""
     pages: dict[frozenset[int], _Page] = {}
-    seams: defaultdict[int, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    boundaries: defaultdict[int, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
     for content in contents:
         page = _page(content)
         pages.setdefault(frozenset(page.blocks), page)
         for block, offset, markup in content.seams:
-            seams[markup][bool(offset)].add(content.texts[block][:100])
+            boundaries[markup][bool(offset)].add(content.texts[block][:100])
     cuts = {
         markup
-        for markup, (sure, doubtful) in seams.items()
+        for markup, (sure, doubtful) in boundaries.items()
         if doubtful and len(sure) >= CUT_SHARE * (len(sure) + len(doubtful))
     }
     return _frame(list(pages.values()), Counter(chain.from_iterable(pages))) | cuts
@@ -77,9 +77,9 @@ def _frame(pages: Sequence[_Page], counts: Mapping[int, int]) -> set[int]:
     repeated = {block for block, count in counts.items() if count >= enough}
     inside = Counter(chain.from_iterable(_reused(page, counts, repeated) for page in pages))
     outside = {block for block in repeated if 2 * inside[block] <= counts[block]}
-    marked = Counter(chain.from_iterable(page.framing for page in pages))
+    framed = Counter(chain.from_iterable(page.framing for page in pages))
     return outside - _posts(pages, counts, repeated) | {
-        block for block, count in marked.items() if count >= BOILERPLATE_PAGES and 2 * count > counts[block]
+        block for block, count in framed.items() if count >= BOILERPLATE_PAGES and 2 * count > counts[block]
     }
 
 

@@ -18,6 +18,9 @@ LENGTH_RATIO = 3
 LENGTH_SLACK = 20
 # With less of its own script than this, a side is the other one with a label translated: "图 3. The Brush dialog".
 NATIVE_SHARE = 0.15
+# A side of so many words is untranslated if this share of it stands on the other side too, in a foreign language.
+COPIED_WORDS = 4
+COPIED_SHARE = 0.65
 # Program text has at least this many of its signs, and this share of them.
 CODE_SIGNS = 4
 CODE_SHARE = 0.04
@@ -62,6 +65,17 @@ def _quotes(text: str, other: str) -> bool:
     return len(text) > len(other) and other.isascii() and " " in other and other.lower() in text.lower()
 
 
+def _nearly_copied(side: Sentence, other: Sentence) -> Reason | None:
+    """The other side with a word or two translated. Close languages share most words, so theirs must be foreign."""
+    words = side.text.lower().split()
+    theirs = set(other.text.lower().split()) if len(words) >= COPIED_WORDS else set()
+    shared = [word for word in words if word in theirs and any(map(str.isalpha, word))]
+    length = side.identifier.scripts[side.language].length
+    if len(shared) < COPIED_WORDS - 1 or length(" ".join(shared)) < COPIED_SHARE * length(side.text):
+        return None
+    return Reason.COPY if side.identifier.is_foreign(" ".join(shared), side.language) else None
+
+
 def _damage(side: Sentence, _: Sentence) -> Reason | None:
     return Reason(label) if (label := defect(side.text)) else None
 
@@ -93,10 +107,9 @@ _PAIR_FILTERS: tuple[Filter, ...] = (
 # These see it from each side.
 _SIDE_FILTERS: tuple[Filter, ...] = (
     _texts(Reason.PLACEHOLDER, junk.is_placeholder),
-    _texts(Reason.PSEUDO_TRANSLATION, junk.is_pseudo_translation),
     _texts(Reason.BROKEN_OUTPUT, junk.is_broken_output),
-    _texts(Reason.MIXED_SCRIPTS, junk.mixes_scripts),
     _texts(Reason.COPY, _quotes),
+    _nearly_copied,
     _damage,
     _language,
 )

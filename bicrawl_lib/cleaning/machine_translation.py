@@ -41,7 +41,7 @@ def evidence(facts: SiteFacts) -> str | None:
     # WPML is what translation agencies work in, so it says nothing about a site in many languages.
     if plug_in and plug_in != "WPML" and languages >= MANY_LANGUAGES:
         return f"{plug_in} offers nearly every page in {languages} languages"
-    broken = facts.outcomes.get(Reason.BROKEN_OUTPUT, 0) + facts.outcomes.get(Reason.MIXED_SCRIPTS, 0)
+    broken = facts.outcomes.get(Reason.BROKEN_OUTPUT, 0)
     pairs = sum(facts.outcomes.values())
     share = BROKEN_SHARE_IN_DOUBT if plug_in or languages >= MANY_LANGUAGES else BROKEN_SHARE
     if broken >= max(FEWEST_BROKEN, share * pairs):

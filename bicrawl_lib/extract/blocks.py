@@ -9,7 +9,7 @@ TITLE = "title"
 BREADCRUMB = "breadcrumb"
 
 
-class Seam(NamedTuple):
+class Boundary(NamedTuple):
     """Where two inline elements meet, which a style sheet may set apart."""
 
     offset: int  # 0 if the text itself showed that they are apart, and the block was cut here
@@ -22,4 +22,4 @@ class Block(NamedTuple):
     text: str
     kind: str = "p"
     framing: bool = False  # the markup puts it in the page's header, footer or sidebar
-    seams: tuple[Seam, ...] = ()
+    boundaries: tuple[Boundary, ...] = ()

@@ -15,7 +15,8 @@ class Content:
     targets: list[int]  # for a link block, the twin key of where it leads; else 0
     images: list[str]
     framing: list[int] = field(default_factory=list)  # the blocks in its header, footer and sidebars
-    seams: list[tuple[int, int, int]] = field(default_factory=list)  # a block, and the two fields of a Seam in it
+    # A block, and the two fields of a Boundary in it. The name is that of the stored key.
+    seams: list[tuple[int, int, int]] = field(default_factory=list)
 
     @classmethod
     def of(cls, blocks: Sequence[Block], targets: Sequence[int] = (), images: Sequence[str] = ()) -> "Content":
@@ -25,5 +26,5 @@ class Content:
             list(targets) or [0] * len(blocks),
             list(images),
             [at for at, block in enumerate(blocks) if block.framing],
-            [(at, *seam) for at, block in enumerate(blocks) if block.seams for seam in block.seams],
+            [(at, *boundary) for at, block in enumerate(blocks) if block.boundaries for boundary in block.boundaries],
         )

@@ -2,6 +2,7 @@
 
 import re
 
+from bicrawl_lib.lang import lookalikes
 from bicrawl_lib.lang.languages import mojibake
 from bicrawl_lib.lang.languages.burmese import is_zawgyi
 from bicrawl_lib.lang.languages.khmer import STRAY_MARK
@@ -29,7 +30,7 @@ def mend(text: str) -> str:
         from ftfy import fix_encoding
 
         text = fix_encoding(text)
-    return mojibake.mend(text)
+    return lookalikes.mend(mojibake.mend(text))
 
 
 def damage(text: str) -> int:

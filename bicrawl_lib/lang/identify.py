@@ -6,9 +6,11 @@ from functools import cache
 
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.languages import Pair, particulars
+from bicrawl_lib.lang.languages.classifiers import langid_knows
+from bicrawl_lib.lang.languages.english import PIVOT
 from bicrawl_lib.lang.languages.neighbours import ROOFS, neighbours
-from bicrawl_lib.lang.script_languages import UNDETERMINED, ScriptLanguages
-from bicrawl_lib.lang.scripts import LATIN, Scripts, family, runs_of
+from bicrawl_lib.lang.script_languages import UNDETERMINED, ScriptLanguages, outweighed_by
+from bicrawl_lib.lang.scripts import HAN, LATIN, Scripts, family, runs_of
 from bicrawl_lib.lang.wanted import Wanted, reach, wanted_by
 
 __all__ = ["UNDETERMINED", "Identifier", "Script", "identifier", "identifier_for"]
@@ -88,6 +90,15 @@ class Identifier:
             return True
         return self._judge(script).excludes(language, text[:SAMPLE_LETTERS])
 
+    def is_foreign(self, words: str, language: str) -> bool:
+        """Whether some words, in lower case, are far likelier in another wanted language, or in English."""
+        script = self._script_of(words)
+        if script not in self.scripts[language].families:
+            return script is not None
+        if script == HAN or not langid_knows(language, script):
+            return False
+        return outweighed_by(words, neighbours(language)) in (*self.wanted.languages, PIVOT)
+
     def passes_for(self, found: str | None, language: str) -> bool:
         """Whether a block that was named `found` may be in the language of its page."""
         if found is None or found == language:
@@ -103,17 +114,17 @@ class Identifier:
             grouped[language].append(text)
         return Counter({language: _length(language)("".join(its)) for language, its in grouped.items() if language})
 
-    def page_language(self, letters: Counter[str], marked: str | None, frame: Callable[[], str] = str) -> str | None:
+    def page_language(self, letters: Counter[str], claimed: str | None, frame: Callable[[], str] = str) -> str | None:
         """The language that a page with these `letters` stands for.
 
-        `marked` is the one that its URL claims, and `frame` gives its title and menus.
+        `claimed` is the one that its URL claims, and `frame` gives its title and menus.
         """
         total = letters.total()
         if not total:
             return None
         main = max(letters, key=lambda language: (letters[language], language))
-        if marked and self._bears_out(marked, letters, main):
-            return marked
+        if claimed and self._bears_out(claimed, letters, main):
+            return claimed
         # What translators leave is in a commoner language than their own.
         rarer = [code for code in letters if code != UNDETERMINED and letters[code] >= LEAST_SHARE * total]
         for language in sorted((code for code in rarer if reach(code) < reach(main)), key=reach):
@@ -123,11 +134,11 @@ class Identifier:
                 return language
         return main
 
-    def _bears_out(self, marked: str, letters: Counter[str], main: str) -> bool:
-        if marked in ROOFS and marked not in self.wanted and main in neighbours(marked):
+    def _bears_out(self, claimed: str, letters: Counter[str], main: str) -> bool:
+        if claimed in ROOFS and claimed not in self.wanted and main in neighbours(claimed):
             return False
-        share = sum(count for found, count in letters.items() if self.passes_for(found, marked)) / letters.total()
-        begun = marked in self.wanted and main in self.wanted and reach(marked) < reach(main)
+        share = sum(count for found, count in letters.items() if self.passes_for(found, claimed)) / letters.total()
+        begun = claimed in self.wanted and main in self.wanted and reach(claimed) < reach(main)
         return share > 0 if begun else share >= LEAST_SHARE
 
 

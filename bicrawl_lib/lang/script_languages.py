@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bicrawl_lib.lang.languages import particulars
 from bicrawl_lib.lang.languages.classifiers import (
@@ -13,6 +13,7 @@ from bicrawl_lib.lang.languages.classifiers import (
     likelihoods,
     shares,
 )
+from bicrawl_lib.lang.languages.english import PIVOT
 from bicrawl_lib.lang.languages.japanese import is_the_other, japanese_or_chinese
 from bicrawl_lib.lang.languages.neighbours import by_spelling, neighbours
 from bicrawl_lib.lang.scripts import HAN, LATIN
@@ -43,6 +44,7 @@ PREVAILING_SHARE = 0.7
 PLAIN_SHARE = 0.08
 
 _LATIN_WORDS = re.compile("[A-Za-z][A-Za-z ]*")
+_ENGLISH_TITLE = re.compile(r"\b(?i:the|and|with|our|your|us)\b|^[A-Z]\w+ (?:[A-Z]\w+ )*(?:of|for|on|in|to) [A-Z]")
 _UNUSUAL_LETTER = re.compile("[ß-öø-\u1fff]")
 
 
@@ -60,6 +62,13 @@ def _is_prose(text: str) -> bool:
 
 def _sample(texts: Sequence[str]) -> str:
     return " ".join([text[:BLOCK_LETTERS] for text in sorted(texts, key=len, reverse=True)[:SAMPLE_BLOCKS]])
+
+
+def outweighed_by(text: str, languages: Collection[str]) -> str | None:
+    """The language that langid finds far likelier than all of these, if there is one."""
+    ranking = likelihoods(text)
+    best = next(iter(ranking), None)
+    return best if best and ranking[best] > FOREIGN_ODDS * sum(ranking.get(code, 0) for code in languages) else None
 
 
 class ScriptLanguages:
@@ -123,6 +132,11 @@ class ScriptLanguages:
         if (self.script not in CROWDED_SCRIPTS and len(self.wanted) == 1) or self._is_plainly(language, text):
             return False
         # Accents make even a few words worth the question. One word may belong to any language.
+        # English is left untranslated on sites in any language, most of all in titles, which CLD2 finds too short.
+        english = PIVOT not in near and text.isascii() and _ENGLISH_TITLE.search(text)
+        if english and langid_knows(language, self.script) and outweighed_by(text.lower(), near) == PIVOT:
+            return True
+        # Accents make even a few words worth the question. One word may belong to any language.
         found = favourite(text, guess=bool(_UNUSUAL_LETTER.search(text))) if " " in text else None
         if found is None or found in near:
             return False
@@ -131,12 +145,10 @@ class ScriptLanguages:
             if found not in self.wanted:
                 return False
             prose = text.lower()
-        ranking = likelihoods(prose)
-        best = next(iter(ranking), language)
         if langid_knows(language, self.script):
-            return ranking.get(best, 0) > FOREIGN_ODDS * sum(ranking.get(code, 0) for code in near)
+            return outweighed_by(prose, near) is not None
         suspect = found in self.wanted or language not in self.unheard
-        return suspect and best == found == favourite(text, expected=language)
+        return suspect and next(iter(likelihoods(prose)), None) == found == favourite(text, expected=language)
 
     def _own(self, text: str) -> str:
         """Without the Latin words that any script quotes, which a classifier would name instead."""

@@ -8,12 +8,12 @@ import regex
 
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.abbreviations import Abbreviations, abbreviations
+from bicrawl_lib.lang.characters import PAUSES, STOPS, one_of
 from bicrawl_lib.lang.languages import english, particulars
 
 # Khmer's "etc." (។ល។) is matched whole, so that neither of its marks ends anything.
-# Unicode counts the Burmese comma (၊) and the Armenian colon (․) among the marks that end a sentence.
 _END = r"""(?V1)។[\u200b ]?ល[\u200b ]?។
-    | (?P<marks>(?:[[\p{Sentence_Terminal}។៕…]--[၊․]]%s)++)
+    | (?P<marks>(?:%s)++)
       (?P<closers>(?:[\ \xa0\u202f]?[”’」』）)】》〉»›\]]|["'“](?=\s|$))*+)
       (?:\[\d{1,3}\]|[⁰¹²³⁴-⁹]++(?:[,˒⁻–][⁰¹²³⁴-⁹]++)*+(?=\s)|[*†‡]{1,3}(?=\s))*+
       (?P<space>[\s\u200b\u200e\u200f]*+)"""
@@ -58,8 +58,9 @@ class _Splitter:
     def __init__(self, language: str) -> None:
         self.language = language
         self.rules = rules = particulars(language)
-        self.ends = regex.compile(_END % (f"|{rules.stops.replace(' ', '[ ]')}" if rules.stops else ""), regex.VERBOSE)
-        self.goes_on = regex.compile("|".join(filter(None, ("[,，、;；:：،၊]", rules.after_quotation))))
+        stops = filter(None, (rules.stops, f"[{STOPS}…]"))
+        self.ends = regex.compile(_END % "|".join(stops).replace(" ", "[ ]"), regex.VERBOSE)
+        self.goes_on = regex.compile("|".join(filter(None, (one_of(PAUSES), rules.after_quotation))))
 
     @cached_property
     def abbreviations(self) -> Abbreviations:

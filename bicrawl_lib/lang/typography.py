@@ -39,8 +39,6 @@ _BASE = re.compile(
 )
 # What takes a square or a cube: a unit of length. In other scripts, any short word may be one.
 _LENGTH = re.compile(r"(?<![^\W\d])(?:[kcmdμ]?m|ft|inch|mi|yd|met(?:er|re)s?|[^\W\d\x00-\u024f]{1,3})$")
-LOOSE_MARK = "\x01"  # stands around a raised number until the text after it is known
-_LOOSE = re.compile(r"\x01(\d+)\x01(?=((?!(?:A|I|In|It|As|At|An|He|We|No|If|On) )[A-Z][a-z]?\b)?)")
 
 
 def tidy(raw: str) -> str:
@@ -87,20 +85,16 @@ def _spaced(found: re.Match[str]) -> str:
     return f"{text[at]} {found[0][1:]}" if lost else found[0]
 
 
-def raised(mark: str, before: str) -> str:
+def raised(text: str, before: str) -> str:
     """What stands for raised text that follows `before`: an exponent, an ending like "nd", or no footnote mark."""
-    bare, before = mark.strip(), before[-12:]
+    bare, before = text.strip(), before[-12:]
     if _EXPONENT.fullmatch(bare) and bare != "1":
         charge = bare[-1] in "+-−" and before[-1:].isalnum()
-        if charge or _BASE.search(before) or (bare in ("2", "3") and _LENGTH.search(before)):
-            return mark.translate(_RAISED)
-    return "" if NOTE_NUMBERS.fullmatch(bare) else mark
+        isotope = before[-1:] == " " and before[-2:-1].isalpha()  # ¹⁴C
+        if charge or isotope or _BASE.search(before) or (bare in ("2", "3") and _LENGTH.search(before)):
+            return text.translate(_RAISED)
+    return "" if NOTE_NUMBERS.fullmatch(bare) else text
 
 
-def settle_loose_marks(text: str) -> str:
-    """A raised number that follows no word is a footnote's, unless an element's symbol follows it: ¹⁴C."""
-    return _LOOSE.sub(lambda found: found[1].translate(_RAISED) if found[2] else "", text)
-
-
-def lowered(mark: str) -> str:
-    return mark.translate(_LOWERED) if mark.isdecimal() else mark
+def lowered(text: str) -> str:
+    return text.translate(_LOWERED) if text.isdecimal() else text

@@ -12,10 +12,10 @@ from bicrawl_lib.lang.scripts import runs_of
 SAMPLE_LETTERS = 4000
 
 
-def page_variant(language: str, text: str, mark: str = "", declared: str = "") -> str | None:
-    """Such as "CA", "Latn" or "Hant-TW". `mark` is its URL's, and `declared` its lang attribute."""
+def page_variant(language: str, text: str, marker: str = "", declared: str = "") -> str | None:
+    """Such as "CA", "Latn" or "Hant-TW". `marker` is its URL's, and `declared` its lang attribute."""
     script = _script(language, text[:SAMPLE_LETTERS])
-    for claim in (mark, declared):
+    for claim in (marker, declared):
         region = _region(language, claim)
         # Templates keep their lang attribute when the text changes script.
         if region and suits(language, script, region):

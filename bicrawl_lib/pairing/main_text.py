@@ -45,7 +45,7 @@ def _cut(text: str, offsets: Sequence[int]) -> list[str]:
 
 
 def _own_blocks(content: Content, dropped: Collection[int], boilerplate: Collection[int]) -> list[tuple[str, str, int]]:
-    """The text, kind and target of each, cut at the seams that the site shows to be cuts."""
+    """The text, kind and target of each, cut at the boundaries that the site shows to be cuts."""
     cuts: dict[int, list[int]] = {}
     for at, offset, markup in content.seams:
         if offset and markup in boilerplate:
@@ -96,9 +96,9 @@ class Prose:
         count, fields = self._identifier.letters, attrgetter("text", "language")
         return count(map(fields, self.body)) or count(map(fields, self.passages))
 
-    def language(self, marked: str | None) -> str | None:
-        """The language that the page stands for. `marked` is the one that its URL claims."""
-        return self._identifier.page_language(self.letters, marked, self._frame)
+    def language(self, claimed: str | None) -> str | None:
+        """The language that the page stands for. `claimed` is the one that its URL claims."""
+        return self._identifier.page_language(self.letters, claimed, self._frame)
 
     def _frame(self) -> str:
         """Its title and menus."""

@@ -23,7 +23,7 @@ COLUMNS = 1 << 20
 # A page's start, most of a news story, stands for it. This bounds the cost of a page that never pairs.
 SKETCH_LETTERS = 2000
 TRANSLATIONS = 3
-MOST_MARKS = 24
+MOST_SYMBOLS = 24
 # A search reads the lists of pages for a page's rarest terms, up to this many entries: the same work on any site.
 POSTINGS_PER_PAGE = 1500
 NEIGHBOURS = 4
@@ -37,7 +37,7 @@ _SYMBOL = re.compile(r"[A-Z0-9](?:(?<=[0-9])[0-9]{2,}|(?:(?<=[^.!?] [A-Z])|(?<=[
 class Sketch(NamedTuple):
     terms: bytes
     title: bytes
-    marks: list[int]
+    symbols: list[int]  # hashes of its date, images, numbers and names
 
 
 def symbols(texts: Iterable[str]) -> list[str]:
@@ -94,8 +94,8 @@ class Sketcher:
 
     def sketch(self, prose: Prose, language: str, published: date | None) -> Sketch:
         texts = self._start(prose.body or prose.passages, language)
-        marks = [*([str(published)] if published else []), *prose.images[:6], *symbols(texts)][:MOST_MARKS]
-        hashes = {zlib.crc32(mark.encode(errors="replace")) >> 1 for mark in marks}
+        found = [*([str(published)] if published else []), *prose.images[:6], *symbols(texts)][:MOST_SYMBOLS]
+        hashes = {zlib.crc32(symbol.encode(errors="replace")) >> 1 for symbol in found}
         return Sketch(self._terms(texts, language), self._terms(prose.title, language), sorted(hashes))
 
     def cosine(self, halves: Mapping[str, Sequence[Passage]]) -> float:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bicrawl_lib.alignment.aligned_document import trimmed_pair
 from bicrawl_lib.alignment.aligner import Group, Text, align_and_learn
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.cleaning.filters import reason_to_drop
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.lang.languages import Pair, join
+from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.documents import Matcher, Source, Twins, guess_pair, is_folder
 from bicrawl_lib.standalone.file_matching import files_under
 from bicrawl_lib.standalone.judging import Judge, Verdict, check_score
@@ -59,8 +60,7 @@ class Aligned(NamedTuple):
                 name,
                 [left.blocks[i] if self.presplit else i for i in group.src],
                 [right.blocks[j] if self.presplit else j for j in group.tgt],
-                join((left.sentences[i] for i in group.src), self.pair.src),
-                join((right.sentences[j] for j in group.tgt), self.pair.tgt),
+                *trimmed_pair(left, right, group, self.pair),
                 group.score,
             )
             for name, left, right, groups in self.documents

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bicrawl_lib.alignment.arrays import Flags, Floats, Ints, maxima, offsets, spread, stable_order, sums
-from bicrawl_lib.alignment.model import side as marks
+from bicrawl_lib.alignment.model import side as classes
 from bicrawl_lib.alignment.model.features import (
     LENGTH_PADDING,
     MASS_PADDING,
@@ -185,7 +185,7 @@ def _one_side(batch: Batch, sides: tuple[_Words, _Words], side: int, typical: Fl
     yield "capitals, share", np.minimum(capitals / (words.count + 2), 1)
     yield "starts a block", text.starts_block[words.first] & blocks
     yield "ends a block", text.ends_block[last] & blocks
-    yield "ends without a mark", text.ending[last] == marks.LETTER
+    yield "ends without a mark", text.ending[last] == classes.LETTER
     yield "blocks crossed", np.minimum(text.blocks_before[last] - text.blocks_before[words.first], 2) * blocks
 
 

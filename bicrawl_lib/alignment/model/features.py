@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bicrawl_lib.alignment.arrays import Flags, Floats, Ints
-from bicrawl_lib.alignment.model import side as marks
+from bicrawl_lib.alignment.model import side as classes
 from bicrawl_lib.alignment.model.band import Band, Guide, Shared
 from bicrawl_lib.alignment.model.coverage import Coverage, Matches
 from bicrawl_lib.alignment.model.lattice import Spans, Steps
@@ -161,7 +161,7 @@ def group_features(batch: Batch, steps: Steps, seen: Evidence, guide: Guide, sty
 
     same_ending = src.ending[i_last] == tgt.ending[j_last]
     yield "same ending", same_ending
-    yield "same ending, not a full stop", same_ending & (src.ending[i_last] != marks.STOP)
+    yield "same ending, not a full stop", same_ending & (src.ending[i_last] != classes.STOP)
     yield "speech goes on, one side", src.in_speech[i_last] != tgt.in_speech[j_last]
 
     crossed = src.blocks_before[i_last] - src.blocks_before[i], tgt.blocks_before[j_last] - tgt.blocks_before[j]
@@ -217,14 +217,14 @@ def _shortest(length: Floats, first: Ints, end: Ints) -> Floats:
 def punctuation(src: Side, tgt: Side, steps: Spans) -> Features:
     """Whether the two sides have the same marks, and the marks at which their sentences were merged."""
     i, j, i_end, j_end = steps.i, steps.j, steps.i_end, steps.j_end
-    names = {marks.QUESTION: "question marks", marks.EXCLAMATION: "exclamation marks", marks.COLON: "colons",
-             marks.BRACKET: "brackets", marks.QUOTE: "quotation marks"}  # fmt: skip
+    names = {classes.QUESTION: "question marks", classes.EXCLAMATION: "exclamation marks", classes.COLON: "colons",
+             classes.BRACKET: "brackets", classes.QUOTE: "quotation marks"}  # fmt: skip
     for mark, name in names.items():
         left = src.marks_before[mark][i_end] > src.marks_before[mark][i]
         right = tgt.marks_before[mark][j_end] > tgt.marks_before[mark][j]
         yield f"{name}, one side", left != right
         yield f"{name}, both sides", left & right
-    commas = src.marks_before[marks.COMMA], tgt.marks_before[marks.COMMA]
+    commas = src.marks_before[classes.COMMA], tgt.marks_before[classes.COMMA]
     clauses = commas[0][i_end] - commas[0][i] + steps.m, commas[1][j_end] - commas[1][j] + steps.n
     yield "clauses differ", np.abs(np.log(clauses[0] / clauses[1], dtype=np.float32))
     # A sentence that was split in translation usually had a comma there.
@@ -238,13 +238,13 @@ def punctuation(src: Side, tgt: Side, steps: Spans) -> Features:
 
     yield (
         "merged after a clause mark",
-        inside(*(np.isin(s.ending, (marks.COLON, marks.SEMICOLON, marks.COMMA)) for s in (src, tgt))),
+        inside(*(np.isin(s.ending, (classes.COLON, classes.SEMICOLON, classes.COMMA)) for s in (src, tgt))),
     )
     yield "merged before lower case", inside(*(np.roll(s.starts_lower, -1) for s in (src, tgt)))
     yield "merged within speech", inside(src.in_speech, tgt.in_speech)
     yield "merged after speech", inside(src.closes_quote, tgt.closes_quote)
     yield "merged before speech", inside(*(np.roll(s.opens_quote, -1) for s in (src, tgt)))
-    yield "merged after a question", inside(src.ending == marks.QUESTION, tgt.ending == marks.QUESTION)
+    yield "merged after a question", inside(src.ending == classes.QUESTION, tgt.ending == classes.QUESTION)
 
 
 def lone_features(batch: Batch, style: Style | None) -> Features:

@@ -8,10 +8,10 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import regex
 
 from bicrawl_lib.alignment.arrays import Floats, Ints, offsets, sums
 from bicrawl_lib.alignment.model.terms import Terms
+from bicrawl_lib.lang import characters
 from bicrawl_lib.lang.languages import particulars
 
 
@@ -44,18 +44,18 @@ class Text:
 LETTER, STOP, QUESTION, EXCLAMATION, COLON, SEMICOLON, COMMA, ELLIPSIS, BRACKET, OPENING, CLOSING, QUOTE = range(12)
 SPACE, LOWER, UPPER = 12, 13, 14
 _CLASSES = {
-    STOP: ".。．។៕།",
-    QUESTION: "?？؟",
-    EXCLAMATION: "!！",
-    COLON: ":：៖",
-    SEMICOLON: ";；",
-    COMMA: ",，、،",
+    STOP: characters.STOPS,
+    QUESTION: characters.QUESTION_MARKS,
+    EXCLAMATION: characters.EXCLAMATION_MARKS,
+    COLON: characters.COLONS,
+    SEMICOLON: characters.SEMICOLONS,
+    COMMA: characters.COMMAS,
     ELLIPSIS: "…—",
     BRACKET: "()（）[]【】",
     OPENING: "“‘「『«„",
     CLOSING: "”’」』»",
     QUOTE: "\"'",
-    SPACE: " \n\t\u00a0\u3000\u200b",
+    SPACE: characters.SPACES,
 }
 _LAST_CODE = 0xFFFF
 _GLOSS = re.compile(r"[(（] ?[A-Z][a-z'’.-]{1,20}(?: [A-Z][a-z'’.-]{0,20}){0,5}[)）]")
@@ -66,13 +66,10 @@ def _class_table(language: str) -> Ints:
     table = np.zeros(_LAST_CODE + 1, dtype=np.uint8)
     cased = "".join(map(chr, range(0x590)))
     table[: len(cased)] = [LOWER * letter.islower() + UPPER * letter.isupper() for letter in cased]
-    for kind, characters in _CLASSES.items():
-        table[[ord(character) for character in characters]] = kind
-    # Every script's full stop, so that only a sentence with no mark at all ends in a letter.
-    stops = particulars(language).stops
-    for mark in regex.findall(r"\p{Po}", "".join(map(chr, range(0x2000)))):
-        if (not table[ord(mark)] and regex.match(r"\p{STerm}", mark)) or (stops and regex.match(stops, 2 * mark)):
-            table[ord(mark)] = STOP
+    for kind, marks in _CLASSES.items():
+        table[[ord(mark) for mark in marks if ord(mark) < _LAST_CODE]] = kind
+    if stops := particulars(language).stops:
+        table[[ord(mark) for mark in characters.PAUSES + "፡" if re.match(stops, 2 * mark)]] = STOP
     return table
 
 

@@ -10,19 +10,22 @@ from bicrawl_lib.extract.document import Attributes
 from bicrawl_lib.extract.html import style_hints
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.characters import OPENERS, PAUSES, STOPS
+from bicrawl_lib.lang.languages import english
 
 # Cards within a row within a link is as deep as real pages go.
 MAX_NESTING = 3
 # "WordPress" may have its first half in bold; a label is longer.
 SHORT_WORD = 4
+# With fewer words, what is set off before a capital may be a title or a first name.
+LEAD_IN_WORDS = 3
 # What an element that holds a whole line makes of the box around it.
-_SHARED = style_hints.ROW | style_hints.HEADING | style_hints.FORMATTED
+_SHARED = style_hints.HEADING | style_hints.FORMATTED
 _DATE = re.compile(r"(?=.*(?:19|20|[^\D0-9]{2})\d\d)[\d ./–-]+(?:[年년月월日일][\d ]*)*")
 _CAPITALISED = re.compile(r"\w[^\W\d]")
 _NUMBERS = re.compile(r"\d+")
 
 Fields = tuple[int, int, str, Attributes, int]  # an Element's, which is slower to make
-Box = tuple[str, int, str, Attributes, Any]  # an element that ends blocks: kind, look, tag, attributes, outer box
+Box = tuple[str, int, str, Attributes, Any]  # an element that ends blocks: kind, hints, tag, attributes, outer box
 _new = tuple.__new__  # half the cost of a named tuple's own constructor
 
 
@@ -33,14 +36,16 @@ class Element(NamedTuple):
     stop: int
     tag: str
     attributes: Attributes
-    look: int
+    hints: int
 
     @property
     def name(self) -> str:
         return f"{self.tag}.{_NUMBERS.sub('', self.attributes.get('class', '')[:200])}"
 
 
-class Meeting(NamedTuple):
+class Junction(NamedTuple):
+    """Where an inline element meets another, or the text beside it."""
+
     at: int  # the run of text that follows it
     markup: int
     apart: bool  # otherwise it is in doubt
@@ -49,19 +54,19 @@ class Meeting(NamedTuple):
 _BARE = Element(0, 0, "", {}, 0)
 
 
-def meetings(runs: Sequence[str], start: int, elements: Sequence[Fields], box: Box) -> list[Meeting]:
-    """The seams in the line `runs[start:]`, in order. `elements` are its inline ones, in the order that they end."""
+def find_boundaries(runs: Sequence[str], start: int, elements: Sequence[Fields], box: Box) -> list[Junction]:
+    """Those in the line `runs[start:]`, in order. `elements` are its inline ones, in the order that they end."""
     if len(elements) == 1 and not _may_stand_alone(runs, elements[0]):  # most lines that come here
         return []
     solid = [at for at in range(start, len(runs)) if runs[at].strip()]
     if len(solid) < 2:
         return []
     counted = [
-        _new(Element, (first, last, tag, attributes, look))
-        for begin, end, tag, attributes, look in elements
+        _new(Element, (first, last, tag, attributes, hints))
+        for begin, end, tag, attributes, hints in elements
         if (first := bisect_left(solid, begin)) < (last := bisect_left(solid, end))
     ]
-    return sorted(_meetings(runs, solid, range(len(solid)), counted, _new(Element, (0, 0, box[2], box[3], box[1])), 0))
+    return sorted(_junctions(runs, solid, range(len(solid)), counted, _new(Element, (0, 0, box[2], box[3], box[1])), 0))
 
 
 def _may_stand_alone(runs: Sequence[str], element: Fields) -> bool:
@@ -75,15 +80,15 @@ def _may_begin(letter: str) -> bool:
     return letter.isalnum() and not letter.islower()
 
 
-def _meetings(
+def _junctions(
     runs: Sequence[str], solid: Sequence[int], line: range, elements: Sequence[Element], box: Element, depth: int
-) -> Iterator[Meeting]:
+) -> Iterator[Junction]:
     outermost: list[tuple[Element, list[Element]]] = []
     bare, reached = len(line), line.stop  # the runs outside all elements; the start of the latest outermost one
     for element in reversed(elements):
-        start, stop, _, _, look = element
+        start, stop, _, _, hints = element
         if stop - start == len(line):
-            box = _new(Element, (*box[:4], box.look | look & _SHARED))
+            box = _new(Element, (*box[:4], box.hints | hints & _SHARED))
         elif outermost and start >= reached:
             outermost[-1][1].append(element)
         else:
@@ -105,12 +110,13 @@ def _meetings(
         after = "".join(runs[solid[at] : solid[(right.stop or line.stop) - 1] + 1])
         apart = _apart(before, after, left, right, box, tiled=tiled)
         if apart is not False:
-            yield Meeting(solid[at], hash64(f"{box.name}>{left.name}+{right.name}"), bool(apart))
+            lead_in = right is _BARE and (before[-1].isspace() or after[0].isspace())
+            yield Junction(solid[at], hash64(f"{box.name}>{left.name}+{right.name}{' ' * lead_in}"), bool(apart))
         if apart:
             cuts.add(at)
     for element, inner in outermost if depth < MAX_NESTING else ():
         if inner and element.start in cuts and element.stop in cuts:
-            yield from _meetings(
+            yield from _junctions(
                 runs, solid, range(element.start, element.stop), [*inner[::-1], element], box, depth + 1
             )
 
@@ -120,10 +126,10 @@ def _apart(before: str, after: str, left: Element, right: Element, box: Element,
     glued = not before[-1].isspace() and not after[0].isspace()
     gap = before[len(before.rstrip()) :]
     before, after = before.strip(), after.strip()
-    last, first, look = before[-1], after[0], left.look | right.look
-    if tiled and not box.look & style_hints.HEADING:
+    last, first, hints = before[-1], after[0], left.hints | right.hints
+    if tiled and not box.hints & style_hints.HEADING:
         links = left.attributes.get("href"), right.attributes.get("href")
-        if (all(links) and links[0] != links[1]) or (left.look & right.look & style_hints.BOX and len(before) > 1):
+        if (all(links) and links[0] != links[1]) or (left.hints & right.hints & style_hints.BOX and len(before) > 1):
             return True
         if glued and "@" in after and " " not in after and len(before) > SHORT_WORD:
             return True
@@ -131,30 +137,44 @@ def _apart(before: str, after: str, left: Element, right: Element, box: Element,
         return False
     if last in PAUSES + OPENERS + "’" or (len(before) == 1 and not last.isdigit()):  # a drop capital, too
         return False
-    if glued and _shows_a_seam(before, after, left, right, box, tiled=tiled):
+    if glued and _are_two_words(before, after, left, right, box, tiled=tiled):
         return True
-    if (look | box.look) & style_hints.FORMATTED or (last.isdigit() and first.isdigit() and not tiled):
+    if (hints | box.hints) & style_hints.FORMATTED or (last.isdigit() and first.isdigit() and not tiled):
         return False
     languages = left.attributes.get("lang"), right.attributes.get("lang")
     if tiled and all(languages) and languages[0] != languages[1]:
         return True
-    if tiled and left.look & right.look & style_hints.LANGUAGE and left.name != right.name:
+    if tiled and left.hints & right.hints & style_hints.LANGUAGE and left.name != right.name:
         return True
-    if tiled and not box.look & style_hints.HEADING:
-        if look & style_hints.BOX or box.look & style_hints.ROW:
+    if tiled and not box.hints & style_hints.HEADING:
+        if hints & style_hints.BOX:
             return True
         # A template puts unlike elements side by side; in a paragraph, that is an author's emphasis.
         templated = glued or "\n" in gap or "class" in left.attributes or "class" in right.attributes
         if templated and (glued or not first.isdigit()) and left.name != right.name and box.tag != "p":
             return True
+    if not glued and right is _BARE and left.tag != "a" and not box.hints & style_hints.HEADING:
+        return _is_lead_in(before, after, left) or None
     return None if glued or box.tag != "p" else False
 
 
-def _shows_a_seam(before: str, after: str, left: Element, right: Element, box: Element, *, tiled: bool) -> bool:
-    """Whether the letters on both sides of a seam without a space can't be one word."""
+def _is_lead_in(before: str, after: str, element: Element) -> bool:
+    """Whether a new sentence begins after an element that opens its line. A name has its capital anywhere."""
+    words, following = before.split(), after.split(maxsplit=2)
+    if len(following) < 3 or not before[-1].isalnum():
+        return False
+    if element.hints & style_hints.HEADING or english.OPENER.fullmatch(following[0]):
+        return True
+    unfinished = len(words[-1]) <= SHORT_WORD and words[-1].islower()
+    long = len(words) + ("class" in element.attributes) >= LEAD_IN_WORDS
+    return long and not unfinished and following[0].istitle() and following[1].islower() and len(following[0]) > 1
+
+
+def _are_two_words(before: str, after: str, left: Element, right: Element, box: Element, *, tiled: bool) -> bool:
+    """Whether the letters on both sides of a junction without a space can't be one word."""
     last, first = before[-1], after[0]
     if left is not _BARE and _DATE.fullmatch(before) and first.isalpha() and first not in "年년月월日일度":
-        return box.tag != "p" or first.isupper() or (tiled and not (left.look | right.look) & style_hints.FORMATTED)
+        return box.tag != "p" or first.isupper() or (tiled and not (left.hints | right.hints) & style_hints.FORMATTED)
     if first.isdigit():
         return right is not _BARE and before[-3:].isalpha() and before[-3:].islower() and len(before) > SHORT_WORD
     if not first.isupper():

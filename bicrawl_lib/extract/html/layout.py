@@ -2,22 +2,20 @@
 
 import re
 
-from bicrawl_lib.extract.blocks import BREADCRUMB, CODE, LINK, Block, Seam
+from bicrawl_lib.extract.blocks import BREADCRUMB, CODE, LINK, Block, Boundary
 from bicrawl_lib.extract.document import Document
 from bicrawl_lib.extract.html import style_hints
-from bicrawl_lib.extract.html.inline_boundaries import Box, Fields, Meeting, meetings
-from bicrawl_lib.extract.html.line_breaks import Line, runs_on, unwrap
-from bicrawl_lib.lang import typography
+from bicrawl_lib.extract.html.inline_boundaries import Box, Fields, Junction, find_boundaries
+from bicrawl_lib.extract.html.line_breaks import Line, unwrap
 from bicrawl_lib.lang.characters import CLOSERS, PAUSES, STOPS, ends_sentence, one_of
 from bicrawl_lib.lang.typography import mend, tidy
 
-# The looks that an element hands down to the blocks inside it.
+# The hints that an element hands down to the blocks inside it.
 INHERITED = style_hints.FRAME | style_hints.MAIN | style_hints.MENU | style_hints.CRUMBS
 # A block is a link block when link text makes up this share of it; the rest is separators.
 LINK_SHARE = 0.8
 # Some themes name a whole banner after its breadcrumbs. A longer text there is its introduction.
 LONGEST_CRUMB = 60
-_RUNNING = frozenset(("p", "h1", "h2", "h3", "h4", "h5", "h6"))
 _ZONES = style_hints.FRAME | style_hints.MAIN
 _new = tuple.__new__  # half the cost of a named tuple's own constructor
 READ_MORE = 80  # a hidden end of a paragraph that is longer than this waits for a click
@@ -25,7 +23,6 @@ MOST_ELEMENTS = 24  # in a line; more are links, or colour its code or its lette
 MOST_VARIANTS = 5
 SHORTEST_SLIP = 12  # shorter blocks, half of all, are not worth mending
 _MAY_BEGIN = re.compile(rf"\s*+(?![a-z]|{one_of(STOPS + PAUSES + CLOSERS)})")
-_TRAIL = re.compile(r"\s*[>＞»›]")
 
 Link = tuple[int, str, str]  # its first run, its text and its href
 
@@ -37,14 +34,12 @@ class Layout:
         self.box: Box = ("p", 0, "", {}, None)  # the innermost open one
         self.unseen = 0  # depth inside elements whose text is dropped
         self.lines: list[Line] = []  # of this block, before the current one
-        self.follows = -1  # the number of blocks, when the last was one that may run on
-        self.last_box: Box = self.box
         # The current line.
         self.start = 0  # its first run
         self.elements: list[Fields] = []
         self.links: list[Link] = []
         self.hidden: list[tuple[int, str, bool]] = []  # where each was, its text, and whether it is shown
-        self.has_code = self.has_loose_mark = False
+        self.has_code = False
         # The open link.
         self.href: str | None = None
         self.link_start = 0
@@ -92,26 +87,26 @@ class Layout:
             if self.elements:
                 self.elements.clear()
             return
-        (kind, look, _, _, _), elements, links = self.box, self.elements, self.links
+        (kind, hints, _, _, _), elements, links = self.box, self.elements, self.links
         if self.lines or self.hidden or self.href is not None or kind == CODE:
             self._end_line(self.text(start), soft=False)
             self._end_lines()
             return
-        seamed = elements and stop > start + 1 and self._may_have_seams(text)
-        if seamed and (found := meetings(runs, start, elements, self.box)):
+        in_doubt = elements and stop > start + 1 and self._may_have_boundaries(text)
+        if in_doubt and (found := find_boundaries(runs, start, elements, self.box)):
             self._cut_line(found, soft=False)
             self._end_lines()
         elif (
             len(links) == 1
             and links[0][1] == text
-            and not seamed
-            and not look & style_hints.CRUMBS
+            and not in_doubt
+            and not hints & style_hints.CRUMBS
             and text.isprintable()
             and "  " not in text
         ):
-            if not look & style_hints.MENU:  # half of a site's blocks are such links
+            if not hints & style_hints.MENU:  # half of a site's blocks are such links
                 self.targets[len(self.blocks)] = links[0][2]
-                self.blocks.append(_new(Block, (text, LINK, look & _ZONES == style_hints.FRAME, ())))
+                self.blocks.append(_new(Block, (text, LINK, hints & _ZONES == style_hints.FRAME, ())))
         elif block := self._block(text, links):
             self._add(block, links[0][2] if links else "")
         self.start, self.has_code = stop, False
@@ -134,7 +129,7 @@ class Layout:
             if not styled and not soft:  # an empty line parts paragraphs
                 self._end_lines()
 
-    def _may_have_seams(self, text: str) -> bool:
+    def _may_have_boundaries(self, text: str) -> bool:
         """Whether an inline element stands at one end of the line, and other text beside it."""
         runs, start, elements = self.runs, self.start, self.elements
         (first, middle, _, _, _), left = elements[0], len(runs) - elements[-1][1]
@@ -168,81 +163,76 @@ class Layout:
 
     def _set_line(self, whole: str, *, soft: bool) -> None:
         runs, start, elements, links = self.runs, self.start, self.elements, self.links
-        if elements and self._may_have_seams(whole) and (found := meetings(runs, start, elements, self.box)):
+        if (
+            elements
+            and self._may_have_boundaries(whole)
+            and (found := find_boundaries(runs, start, elements, self.box))
+        ):
             self._cut_line(found, soft=soft)
         elif block := self._block(raw := self.text(start), links):
             set_apart = bool(elements) and self._covers(elements[-1], raw)
             self.lines.append(_new(Line, (block, links[0][2] if block.kind == LINK else "", set_apart, soft)))
 
-    def _cut_line(self, found: list[Meeting], *, soft: bool) -> None:
+    def _cut_line(self, found: list[Junction], *, soft: bool) -> None:
         runs, start, links = self.runs, self.start, self.links[::-1]
-        seams: list[tuple[int, int]] = []
+        boundaries: list[tuple[int, int]] = []
         for stop, markup, apart in (*found, (len(runs), 0, True)):
             if not apart:
-                seams.append((stop, markup))
+                boundaries.append((stop, markup))
                 continue
             inside = []
             while links and links[-1][0] < stop:
                 inside.append(links.pop())
             if block := self._block("".join(runs[start:stop]), inside):
-                if seams and block.kind != LINK:
-                    block = block._replace(seams=self._placed(block.text, start, seams))
+                if boundaries and block.kind != LINK:
+                    block = block._replace(boundaries=self._placed(block.text, start, boundaries))
                 self.lines.append(_new(Line, (block, inside[0][2] if block.kind == LINK else "", False, soft)))
             if stop < len(runs):
                 self._end_lines()
-            start, seams = stop, [(stop, markup)]
+            start, boundaries = stop, [(stop, markup)]
 
     def _covers(self, element: Fields, raw: str) -> bool:
         return len("".join(self.runs[element[0] : element[1]]).strip()) == len(raw.strip())
 
-    def _placed(self, text: str, start: int, seams: list[tuple[int, int]]) -> tuple[Seam, ...]:
-        """The first few seams, each at its place in the tidied text."""
-        heads = ((tidy("".join(self.runs[start:at])), markup) for at, markup in seams[:4])
-        return tuple(Seam(len(head), markup) for head, markup in heads if text.startswith(head))
+    def _placed(self, text: str, start: int, boundaries: list[tuple[int, int]]) -> tuple[Boundary, ...]:
+        """The first few boundaries, each at its place in the tidied text."""
+        heads = ((tidy("".join(self.runs[start:at])), markup) for at, markup in boundaries[:4])
+        return tuple(Boundary(len(head), markup) for head, markup in heads if text.startswith(head))
 
     def _end_lines(self) -> None:
         lines = self.lines
         if len(lines) > 1:
-            _, look, _, _, outer = self.box
-            for block, target in unwrap(lines, heading=bool((look | (outer[1] if outer else 0)) & style_hints.HEADING)):
+            _, hints, _, _, outer = self.box
+            for block, target in unwrap(
+                lines, heading=bool((hints | (outer[1] if outer else 0)) & style_hints.HEADING)
+            ):
                 self._add(block, target)
         elif lines:
             self._add(lines[0].block, lines[0].target)
         lines.clear()
 
     def _add(self, block: Block, target: str) -> None:
-        blocks, box, (text, kind, _, _) = self.blocks, self.box, block
-        if kind == LINK:
-            self.targets[len(blocks)] = target
-        elif kind in _RUNNING and self.follows == len(blocks) and runs_on(blocks[-1][0], text):
-            last = self.last_box
-            if last is not box and last[:3] == box[:3] and last[3].get("class") == box[3].get("class"):
-                block = blocks.pop()
-                block = block._replace(text=tidy(f"{block.text}\n{text}"))
-        blocks.append(block)
-        self.follows, self.last_box = len(blocks) if kind in _RUNNING else -1, box
+        if block.kind == LINK:
+            self.targets[len(self.blocks)] = target
+        self.blocks.append(block)
 
     def _block(self, raw: str, links: list[Link]) -> Block | None:
-        kind, look, _, _, _ = self.box
-        text = tidy(typography.settle_loose_marks(raw) if self.has_loose_mark else raw)
-        if links:
-            first = links[0][1]
-            if _is_link_text(text, links):
-                if look & style_hints.MENU:
-                    return None
-                kind = LINK
-            if text.startswith(first) and _TRAIL.match(text, len(first)):
-                kind = BREADCRUMB
+        kind, hints, _, _, _ = self.box
+        text = tidy(raw)
+        if links and _is_link_text(text, links):
+            if hints & style_hints.MENU:
+                return None
+            kind = LINK
         if (
-            look & style_hints.CRUMBS
+            hints & style_hints.CRUMBS
             and len(text) <= LONGEST_CRUMB
-            and not look & style_hints.HEADING
+            and not hints & style_hints.HEADING
             and not ends_sentence(text)
         ):
             kind = BREADCRUMB
         if len(text) > SHORTEST_SLIP or "&" in text or "#" in text:
             text = mend(text, quotes_code=self.has_code)
-        return _new(Block, (text, kind, look & _ZONES == style_hints.FRAME, ())) if text else None
+        return _new(Block, (text, kind, hints & _ZONES == style_hints.FRAME, ())) if text else None
 
 
 def _is_link_text(text: str, links: list[Link]) -> bool:

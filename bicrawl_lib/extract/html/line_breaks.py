@@ -15,8 +15,6 @@ FULL_LINE = 0.6
 # Longer lines, or more of them, are no heading, whatever their element.
 HEADING_LETTERS = 160
 HEADING_LINES = 4
-LONGEST_RUN = 3000
-SALUTATION = 8  # "Dear all," has a comma too, in about this many wide letters
 
 # A dot inside a word or a number ends nothing.
 _HAS_STOP = re.compile(rf"[{STOPS}](?!(?<=[.!?])\w)")
@@ -61,7 +59,7 @@ def unwrap(lines: Sequence[Line], *, heading: bool) -> list[tuple[Block, str]]:
         elif _LABELLED.match(next_text) and not (wrapped and " " in next_text):
             joined = False
         elif heading:
-            joined = not _is_subtitle(text, next_text)
+            joined = not _other_script(text, next_text)  # many headings are set twice, the second time in English
         elif _starts_in_lower_case(next_text) and not _WIDE.search(text):
             # Short lines that all start in lower case are a list.
             joined = widths[at] >= WRAPPED_LINE or not groups[-1][0].block.text[0].islower() or at < last_stop
@@ -82,23 +80,6 @@ def _starts_in_lower_case(text: str) -> bool:
     """With a plain word, and not with a name like iPhone or example.org."""
     word = _FIRST_WORD.match(text) if text[0].islower() else None
     return word is not None and word[0].islower() and not _WIDE.search(word[0])
-
-
-def runs_on(text: str, following: str) -> bool:
-    """Whether a sentence goes on in the next paragraph: page editors and converted files make one of each line."""
-    if len(text) > LONGEST_RUN:
-        return False
-    if text[-1] in "、，":
-        return bool(_WIDE.match(following)) and not _ITEM.match(following) and len(text) > SALUTATION
-    return (
-        _starts_in_lower_case(following)
-        and not text[0].islower()
-        and (text[-1].isalpha() or text[-1] == ",")
-        and len(text) >= WRAPPED_LINE
-        and text.count(" ") > 2
-        and not _WIDE.search(text)
-        and not _ITEM.match(following)
-    )
 
 
 def _goes_on(text: str, following: str, width: int, full: float, *, wrapped: bool) -> bool:
@@ -122,14 +103,6 @@ def _cased(text: str) -> bool:
 def _other_script(text: str, following: str) -> bool:
     one, other = ((bool(_LATIN.search(part)), bool(_NOT_LATIN.search(part))) for part in (text, following))
     return one[1] != other[1] and (one[0] or one[1]) and (other[0] or other[1])
-
-
-def _is_subtitle(text: str, following: str) -> bool:
-    """Many headings are set twice, the second time in English or in capitals."""
-    if _other_script(text, following):
-        return True
-    one, other = text.casefold(), following.casefold()
-    return one.startswith(other) or other.startswith(f"{one} ")
 
 
 def _joined(group: Sequence[Line], *, heading: bool) -> tuple[Block, str]:

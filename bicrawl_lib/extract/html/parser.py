@@ -13,12 +13,11 @@ from bicrawl_lib.extract.html import style_hints
 from bicrawl_lib.extract.html.layout import INHERITED, Layout
 from bicrawl_lib.extract.html.style_hints import BY_CLASS
 from bicrawl_lib.lang import typography
-from bicrawl_lib.lang.characters import ends_sentence
 from bicrawl_lib.lang.typography import tidy
 
 __all__ = ["Anchor", "Document", "decode_html", "parse_utf8", "tidy"]
 
-# Elements that end a block: the kind that each gives the text inside it, if any, and its look.
+# Elements that end a block: the kind that each gives the text inside it, if any, and its hints.
 _CONTAINERS = """address blockquote body center details dialog dir div dl fieldset figure form head hgroup hr menu ol p
 section table tbody tfoot thead tr ul"""
 _BOXES: dict[str, tuple[str, int]] = {
@@ -35,19 +34,9 @@ _BOXES: dict[str, tuple[str, int]] = {
 }
 # Not text that a reader sees in the sentence: rt and rp hold ruby annotations such as pinyin.
 _UNSEEN = """script style noscript template svg rt rp select datalist textarea iframe noframes annotation del video
-audio canvas mat-icon"""
-_NOT_PLAIN = (
-    style_hints.UNSEEN
-    | style_hints.HIDDEN
-    | style_hints.STRUCK
-    | style_hints.LINE
-    | style_hints.NOTE_MARK
-    | style_hints.ICON
-)
-_NOT_PLAIN |= style_hints.RAISED | style_hints.ASIDE
-_IN_SENTENCE = style_hints.LAST << 1  # the look of an element that is never a block of its own
+audio canvas mat-icon s strike"""
+_NOT_PLAIN = style_hints.UNSEEN | style_hints.HIDDEN | style_hints.LINE | style_hints.RAISED
 _PERMALINK = frozenset(("¶", "#", "§", "🔗", "\uf0c1", "↩", "↩\ufe0e"))
-_ICON_NAME = re.compile(r"\s*[a-z][a-z\d_]{2,40}\s*")
 SCRIPT_START = 1000
 # libxml2 looks through all open elements for each stray end tag. Browsers stop nesting at 512.
 MAX_DEPTH = 1000
@@ -71,21 +60,21 @@ class _Reader:
         self.layout = layout = Layout(document)
         self.runs, self.anchors = layout.runs, document.anchors
         self.data = self.runs.append  # lxml calls this for each run of text
-        self.inlines: list[tuple[int, Attributes, int]] = []  # the open ones: first run, attributes and look
+        self.inlines: list[tuple[int, Attributes, int]] = []  # the open ones: first run, attributes and hints
         self.depth = self.unseen_from = 0
         self.code = 0  # depth inside <code> and the like
         self.anchors_before = 0  # the last <sup>
 
     # These two run for every element and are most of a page's cost, so the common cases are written out in them.
     def start(self, tag: str, attributes: Attributes) -> None:
-        look = 0
+        hints = 0
         if attributes:
             if "class" in attributes:
-                look = BY_CLASS[attributes["class"]]
+                hints = BY_CLASS[attributes["class"]]
             if "style" in attributes or "role" in attributes or "hidden" in attributes:
-                look |= style_hints.by_attributes(attributes)
+                hints |= style_hints.by_attributes(attributes)
             if tag == "div" and "id" in attributes:
-                look |= BY_CLASS[attributes["id"]] & INHERITED
+                hints |= BY_CLASS[attributes["id"]] & INHERITED
         layout, at = self.layout, len(self.runs)
         if tag in _BOXES:
             if at > layout.start:
@@ -93,16 +82,16 @@ class _Reader:
             kind, own = _BOXES[tag]
             outer = layout.box
             own |= outer[1] & INHERITED
-            if look:
-                if look & style_hints.UNSEEN:
+            if hints:
+                if hints & style_hints.UNSEEN:
                     self._start_unseen(tag, attributes)
-                own = (own | look | style_hints.FRAME) & ~style_hints.MAIN if look & style_hints.WIDGET else own | look
+                own |= hints
             layout.box = (kind or outer[0], own, tag, attributes, outer)
         else:
-            if look and look & _NOT_PLAIN:
-                self._start_styled(tag, attributes, look)
+            if hints and hints & _NOT_PLAIN:
+                self._start_styled(tag, attributes, hints)
                 at = len(self.runs)
-            self.inlines.append((at, attributes, look))
+            self.inlines.append((at, attributes, hints))
             if tag == "a":
                 if "href" in attributes:
                     layout.href, layout.link_start = attributes["href"], at
@@ -118,15 +107,15 @@ class _Reader:
         if tag in _BOXES:
             if len(runs) > layout.start:
                 layout.end_block()
-            _, look, _, _, layout.box = layout.box
-            if look and look & style_hints.UNSEEN:
+            _, hints, _, _, layout.box = layout.box
+            if hints and hints & style_hints.UNSEEN:
                 self._end_unseen()
             return
-        start, attributes, look = self.inlines.pop()
+        start, attributes, hints = self.inlines.pop()
         if tag in _ENDS:
-            look |= _ENDS[tag](self, start) or 0
-        if look and look & _NOT_PLAIN:
-            self._end_styled(tag, start, attributes, look)
+            hints |= _ENDS[tag](self, start) or 0
+        if hints and hints & _NOT_PLAIN:
+            self._end_styled(tag, start, attributes, hints)
         elif layout.hidden:
             layout.show_variants(start)
         if tag == "a" and "href" in attributes:
@@ -142,37 +131,33 @@ class _Reader:
                 self.document.add_anchor(href, text, attributes)
             else:
                 self.anchors.append(_new(Anchor, (href, text, "", True)))
-        if not self.code and layout.start <= start < len(runs) and not look & _IN_SENTENCE:
-            layout.elements.append((start, len(runs), tag, attributes, look))
+        if not self.code and layout.start <= start < len(runs) and not hints & style_hints.IN_SENTENCE:
+            layout.elements.append((start, len(runs), tag, attributes, hints))
 
     def close(self) -> None:
         self.layout.end_block()
 
-    def _start_styled(self, tag: str, attributes: Attributes, look: int) -> None:
-        if look & style_hints.UNSEEN:
+    def _start_styled(self, tag: str, attributes: Attributes, hints: int) -> None:
+        if hints & style_hints.UNSEEN:
             self._start_unseen("", attributes)
-        elif look & style_hints.RAISED:
+        elif hints & style_hints.RAISED:
             self._start_raised()
-        elif look & style_hints.LINE and tag not in ("img", "br", "input", "svg") and not self.code:
+        elif hints & style_hints.LINE and tag not in ("img", "br", "input", "svg") and not self.code:
             self.layout.end_line(styled=True)
 
-    def _end_styled(self, tag: str, start: int, attributes: Attributes, look: int) -> None:
+    def _end_styled(self, tag: str, start: int, attributes: Attributes, hints: int) -> None:
         layout = self.layout
-        if look & style_hints.UNSEEN:
+        if hints & style_hints.UNSEEN:
             self._end_unseen()
         elif self.code or layout.box[0] == CODE or not layout.start <= start < len(self.runs):
             return  # it holds whole blocks, as a tab does, or nothing
-        elif look & style_hints.HIDDEN:
-            marked = look & style_hints.LANGUAGE or "lang" in attributes or "data-lang" in attributes
-            layout.set_aside(start, shown=bool(marked))
-        elif look & style_hints.ASIDE and start > layout.start and _is_aside(self.runs[start - 1], layout.text(start)):
-            layout.set_aside(start, shown=True)
-        elif look & style_hints.STRUCK or _is_sign(look, layout.text(start)):
-            layout.replace(start, "")
-        elif look & style_hints.RAISED and tag != "sup":
+        elif hints & style_hints.HIDDEN:
+            in_a_language = hints & style_hints.LANGUAGE or "lang" in attributes or "data-lang" in attributes
+            layout.set_aside(start, shown=bool(in_a_language))
+        elif hints & style_hints.RAISED and tag != "sup":
             self._end_raised(start)
-        elif look & style_hints.LINE and tag != "br":
-            layout.elements.append((start, len(self.runs), tag, attributes, look))
+        elif hints & style_hints.LINE and tag != "br":
+            layout.elements.append((start, len(self.runs), tag, attributes, hints))
             layout.end_line(styled=True)
 
     def _start_unseen(self, tag: str, attributes: Attributes) -> None:
@@ -215,7 +200,7 @@ class _Reader:
 
     def _end_code(self, _: int) -> int:
         self.code -= 1
-        return _IN_SENTENCE
+        return style_hints.IN_SENTENCE
 
     def _start_raised(self, *_: object) -> None:
         self.anchors_before = len(self.document.anchors)
@@ -223,21 +208,18 @@ class _Reader:
     def _end_raised(self, start: int) -> int:
         layout = self.layout
         if layout.start <= start < len(self.runs):
-            mark, before = layout.text(start), "".join(self.runs[max(layout.start, start - 3) : start])
+            text, before = layout.text(start), "".join(self.runs[max(layout.start, start - 3) : start])
             linked = len(self.document.anchors) > self.anchors_before or "#" in (layout.href or "")
-            if linked and (len(mark.strip()) < 5 or typography.NOTE_NUMBERS.fullmatch(mark.strip())):
+            if linked and (len(text.strip()) < 5 or typography.NOTE_NUMBERS.fullmatch(text.strip())):
                 layout.replace(start, "")
-            elif mark.isdecimal() and not before[-1:].strip():
-                layout.replace(start, f"{typography.LOOSE_MARK}{mark}{typography.LOOSE_MARK}")
-                layout.has_loose_mark = True
             else:
-                layout.replace(start, typography.raised(mark, before))
-        return _IN_SENTENCE
+                layout.replace(start, typography.raised(text, before))
+        return style_hints.IN_SENTENCE
 
     def _end_lowered(self, start: int) -> int:
         if self.layout.start <= start < len(self.runs):
             self.layout.replace(start, typography.lowered(self.layout.text(start)))
-        return _IN_SENTENCE
+        return style_hints.IN_SENTENCE
 
     def _line_break(self, *_: object) -> None:
         self.layout.end_line(soft=bool(self.inlines[-1][2] & style_hints.RESPONSIVE))
@@ -274,30 +256,16 @@ _STARTS: dict[str, Callable[[_Reader, str, Attributes], None]] = {
     "br": _Reader._line_break,
     "img": _Reader._image,
 }
-# Each takes the element's first run, and may give it a look.
+# Each takes the element's first run, and may give it hints.
 _ENDS: dict[str, Callable[[_Reader, int], int | None]] = {
     **dict.fromkeys(_UNSEEN.split(), _Reader._end_unseen),
     **dict.fromkeys(_CODE_TAGS, _Reader._end_code),
-    **dict.fromkeys(("s", "strike"), lambda *_: style_hints.STRUCK),
     "label": lambda *_: style_hints.BOX,
     "font": lambda *_: style_hints.FORMATTED,
     "script": _Reader._end_script,
     "sup": _Reader._end_raised,
     "sub": _Reader._end_lowered,
 }
-
-
-def _is_aside(before: str, text: str) -> bool:
-    """A whole sentence that is set against the word before it."""
-    return bool(before[-1:].strip()) and text[:1].isupper() and ends_sentence(text)
-
-
-def _is_sign(look: int, text: str) -> bool:
-    """The number of a footnote, or the name of an icon."""
-    return bool(
-        (look & style_hints.NOTE_MARK and len(text.strip()) < 7)
-        or (look & style_hints.ICON and _ICON_NAME.fullmatch(text))
-    )
 
 
 def decode_html(body: bytes, content_type: str = "", url: str | None = None) -> tuple[bytes, str]:

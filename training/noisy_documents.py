@@ -25,7 +25,7 @@ FREEST = 0.5
 SPELLED_OUT = 0.05
 
 
-class Spoiler(Maker):
+class ProseMaker(Maker):
     """Makes running prose in which some pairs say something else, or only partly the same, or stand elsewhere."""
 
     LOPSIDED = 1.8
@@ -178,7 +178,7 @@ class Spoiler(Maker):
         return replace(document, src=replace(src, words=list(map(reworded, src.sentences, src.words))))
 
 
-class Copywriter(Spoiler):
+class BrochureMaker(ProseMaker):
     """Makes pages of headings, lists and short blocks. Those are either translated closely, or written anew."""
 
     LOPSIDED = 1.45

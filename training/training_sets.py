@@ -6,17 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from bicrawl_lib.alignment.aligner import NO_WORDS, Judge, Model, learn_from, model_name
+from bicrawl_lib.alignment.aligner import NO_WORDS, Model, Scorer, learn_from, model_name
 from bicrawl_lib.alignment.lexicon.shipped import PIVOT
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.alignment.lexicon.word_table import WordTable
+from bicrawl_lib.lang.characters import EXCLAMATION_MARKS, QUESTION_MARKS, STOPS
 from bicrawl_lib.lang.languages import Pair
 from training import lexicons, parallel, sources
 from training.documents import Bead, Document, Maker, assemble, read_beads, sentence_beads
-from training.flaws import Copywriter, Spoiler
-from training.networks import fit_judge
+from training.networks import fit_scorer
+from training.noisy_documents import BrochureMaker, ProseMaker
 from training.scoring import Answer
-from training.weights import Lesson, fit
+from training.weights import Sample, fit
 
 BOOKS = ("novels.zh-en", "academic.zh-en")
 BOOK_PAIR = Pair("zh", PIVOT)
@@ -35,6 +36,7 @@ LEFT_OUT = "bn-en fa-en id-en sw-en ur-en bn-sw"
 EVERYDAY = "de-en el-en es-en fi-en he-en hu-en ja-en ko-en pl-en tr-en vi-en"
 # A heading has at most so many letters in English.
 HEADING_LETTERS = 36
+_FULL_STOPS = "".join(set(STOPS) - set(QUESTION_MARKS + EXCLAMATION_MARKS))
 
 
 class Source(NamedTuple):
@@ -70,7 +72,7 @@ def _headings(shared: Path, pair: Pair, lines: Sequence[tuple[str, str]] = ()) -
     if pair.tgt == PIVOT:
         terms = [term for term in sources.terms(shared, pair.src) if "," not in term[1] and "(" not in term[1]]
         lines = [*lines, *sources.tatoeba(shared).get(pair.src, []), *terms[:: len(terms) // 1500 + 1]]
-    short = {b.rstrip(".।"): a.rstrip(".。។।۔။") for a, b in lines if len(b) <= HEADING_LETTERS}
+    short = {b.rstrip(_FULL_STOPS): a.rstrip(_FULL_STOPS) for a, b in lines if len(b) <= HEADING_LETTERS}
     return [([a], [b]) for a, b in {a: b for b, a in sorted(short.items())}.items() if a and b]
 
 
@@ -104,7 +106,7 @@ def corpus_sources(shared: Path) -> Iterator[Source]:
         yield Source(beads, _headings(shared, pair), Lexicon.distilled(pair), 8)
 
 
-def book_parts(shared: Path, held_out: Sequence[int] = ()) -> tuple[list[Lesson], list[Source]]:
+def book_parts(shared: Path, held_out: Sequence[int] = ()) -> tuple[list[Sample], list[Source]]:
     """The books as they are, and as text to make other documents from."""
     partial = _partial(lexicons.build(shared, BOOK_PAIR.src), BOOK_PAIR, CORPORA[0][2])
     whole, made, headings = [], [], _headings(shared, BOOK_PAIR)
@@ -112,39 +114,39 @@ def book_parts(shared: Path, held_out: Sequence[int] = ()) -> tuple[list[Lesson]
         kept = [part for fold, part in enumerate(parts) if fold not in held_out]
         documents, beads = [as_document(part) for part in kept], [bead for part in kept for bead in part if all(bead)]
         for lexicon in (Lexicon.load(BOOK_PAIR), Lexicon.distilled(BOOK_PAIR), partial):
-            whole.append(Lesson(documents, lexicon, BOOK_WEIGHTS[lexicon.kind]))
+            whole.append(Sample(documents, lexicon, BOOK_WEIGHTS[lexicon.kind]))
             made.append(Source(beads, headings, lexicon, 32 if lexicon.kind == "dictionary" else 24))
     return whole, made
 
 
-def made(maker: type[Maker], source: Source, count: int, seed: int) -> Lesson:
+def made(maker: type[Maker], source: Source, count: int, seed: int) -> Sample:
     """So many documents from one source."""
     documents = maker(source.beads, source.lexicon.pair, source.headings, seed).documents(count)
-    return Lesson(list(documents), source.lexicon)
+    return Sample(list(documents), source.lexicon)
 
 
-def _learned(lesson: Lesson, model: Model) -> Lesson:
+def _learned(sample: Sample, model: Model) -> Sample:
     """`bicrawl align` learns words from the very documents that it aligns, and the weights must allow for that."""
-    return replace(lesson, lexicon=learn_from(lesson.texts, lesson.lexicon, model))
+    return replace(sample, lexicon=learn_from(sample.texts, sample.lexicon, model))
 
 
-def train_searches(whole: Sequence[Lesson], texts: Sequence[Source], name: str, start: Model | None = None) -> Model:
+def train_searches(whole: Sequence[Sample], texts: Sequence[Source], name: str, start: Model | None = None) -> Model:
     """Fit the searches for one kind of lexicon."""
-    lessons = [made(Maker, s, s.documents, seed) for seed, s in enumerate(texts) if model_name(s.lexicon) == name]
-    lessons += [lesson for lesson in whole if model_name(lesson.lexicon) == name]
-    model = fit(lessons, start)
+    samples = [made(Maker, s, s.documents, seed) for seed, s in enumerate(texts) if model_name(s.lexicon) == name]
+    samples += [sample for sample in whole if model_name(sample.lexicon) == name]
+    model = fit(samples, start)
     if name != NO_WORDS:
         return model
-    return fit([_learned(lesson, model) if at % 2 else lesson for at, lesson in enumerate(lessons)], model)
+    return fit([_learned(sample, model) if at % 2 else sample for at, sample in enumerate(samples)], model)
 
 
-def train_score(whole: Sequence[Lesson], texts: Sequence[Source], models: dict[str, Model]) -> Judge:
+def train_score(whole: Sequence[Sample], texts: Sequence[Source], models: dict[str, Model]) -> Scorer:
     """Fit the score, which is one for all kinds of lexicon."""
-    lessons = [
+    samples = [
         made(maker, source, round(share * SCORE_TIMES[source.lexicon.kind] * source.documents), seed)
         for seed, source in enumerate(texts)
-        for maker, share in ((Spoiler, 2 / 3), (Copywriter, 1 / 3))
+        for maker, share in ((ProseMaker, 2 / 3), (BrochureMaker, 1 / 3))
     ]
-    lessons += [replace(lesson, weight=min(lesson.weight, BOOK_SCORE_WEIGHT)) for lesson in whole]
-    learning = [at for at, lesson in enumerate(lessons) if lesson.lexicon.kind == "none"][::3]
-    return fit_judge([_learned(x, models[NO_WORDS]) if at in learning else x for at, x in enumerate(lessons)], models)
+    samples += [replace(sample, weight=min(sample.weight, BOOK_SCORE_WEIGHT)) for sample in whole]
+    learning = [at for at, sample in enumerate(samples) if sample.lexicon.kind == "none"][::3]
+    return fit_scorer([_learned(x, models[NO_WORDS]) if at in learning else x for at, x in enumerate(samples)], models)
