@@ -13,7 +13,7 @@ import psutil
 
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.clean import clean
-from training import lessons, sources
+from training import sources, training_sets
 from training.documents import sentence_beads
 from training.pairs import Noise
 
@@ -22,7 +22,7 @@ THRESHOLDS = (0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 
 def quality(shared: Path) -> None:
     print("precision / recall from", *THRESHOLDS)
-    made = {name: lessons.article_source(shared, name).beads for name in lessons.LEFT_OUT.split()}
+    made = {name: training_sets.article_source(shared, name).beads for name in training_sets.LEFT_OUT.split()}
     made |= {
         f"{code}-en": sentence_beads(sources.tatoeba(shared)[code], Pair(code, "en")) for code in ("it", "th", "kab")
     }

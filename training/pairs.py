@@ -12,6 +12,7 @@ from bicrawl_lib.alignment.lexicon.shipped import PIVOT
 from bicrawl_lib.alignment.lexicon.word_table import packed
 from bicrawl_lib.alignment.model import fluency
 from bicrawl_lib.alignment.model.network import Network, Table
+from bicrawl_lib.lang.characters import STOPS
 from bicrawl_lib.lang.languages import join, particulars
 from bicrawl_lib.lang.words import words
 from training import networks, sources, training_sets
@@ -26,7 +27,7 @@ CORPUS_ROWS, PASSAGE_ROWS = 500, 25
 # How often a good row has lost the last mark of one side, its first capital, or is two sentences long.
 SLIPS = 0.02
 ORDERED_WORDS = 300
-_LAST_MARKS = ".。។।۔။?!؟？！ "
+_LAST_MARKS = STOPS + " "
 
 Row = tuple[str, str, bool]
 
