@@ -176,7 +176,10 @@ def test_refusals_and_cut_off_answers_are_waited_out(service, find):
 
 @pytest.mark.parametrize("reply", [None, Reply(""), Reply(status=503)], ids=["hangs up", "empty", "503"])
 @pytest.mark.parametrize("index", ["collinfo.json", "a.parquet"])
-def test_trouble_at_first_contact_is_waited_out(service, find, reply, index):
+@pytest.mark.parametrize("proxied", [False, True])
+def test_trouble_at_first_contact_is_waited_out(service, find, web, monkeypatch, reply, index, proxied):
+    if proxied:
+        monkeypatch.setenv("BICRAWL_PROXY", web.proxy)
     service.publish([parquet(WEB)]).serve("/a.parquet", parquet(WEB))
     turns = count()
     service.trouble = lambda request: next(turns) < 3 and reply

@@ -2,6 +2,7 @@
 
 import io
 import re
+import ssl
 import threading
 import time
 from collections.abc import Callable
@@ -9,10 +10,10 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import requests
-import urllib3
 
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.fetch.adapter import cause_of
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -28,6 +29,11 @@ TIMEOUTS = (10, 60)  # to connect, and between bytes
 RANGE_BYTES = 8 * 1024 * 1024
 # Common Crawl also answers 403 to those who ask too fast.
 _BUSY = frozenset((403, 408, 429, 500, 502, 503, 504))
+_HUNG_UP = (ConnectionResetError, ssl.SSLEOFError)
+_NOT_REACHED: dict[type, str] = {
+    requests.exceptions.SSLError: "its certificate or TLS is at fault",
+    requests.exceptions.ProxyError: "the proxy failed",
+}
 _CONTENT_RANGE = re.compile(r"bytes [^/]+/(\d+)")
 
 T = TypeVar("T")
@@ -138,13 +144,9 @@ class Client:
                 cause, asked = str(busy), busy.wait
             except (requests.exceptions.ChunkedEncodingError, requests.exceptions.ContentDecodingError):
                 cause = "the answer was cut off"
-            except requests.exceptions.SSLError as error:
-                cause, reached = "its certificate or TLS is at fault", "EOF" in str(error)
             except (requests.ConnectionError, requests.Timeout) as error:
-                # requests wraps so only the failures to connect.
-                reached = not isinstance(error.args[0], urllib3.exceptions.MaxRetryError)
-                cause = "the proxy failed" if isinstance(error, requests.exceptions.ProxyError) else "no connection"
-                cause = "the server gave no answer" if reached else cause
+                reached = isinstance(cause_of(error), _HUNG_UP) or isinstance(error, requests.ReadTimeout)
+                cause = "the server gave no answer" if reached else _NOT_REACHED.get(type(error), "no connection")
             except (requests.RequestException, ValueError) as error:
                 raise BicrawlError(f"Can't read {shown(url)} ({type(error).__name__}). Check the URL.") from None
             if reached:

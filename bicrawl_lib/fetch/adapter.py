@@ -21,6 +21,7 @@ from bicrawl_lib.fetch.urls import origin_of
 # With 200 requests in flight, this stays well under the usual limit of 1,024 open files.
 MAX_IDLE_CONNECTIONS = 256
 
+_TIMEOUT: Any = urllib3.Timeout(connect=TICK, read=TICK)
 _WRAPPERS = (requests.RequestException, urllib3.exceptions.HTTPError)
 BROKEN = (*_WRAPPERS, OSError, http.client.HTTPException, ValueError)
 
@@ -96,7 +97,7 @@ class Adapter(HTTPAdapter):
         _EXCHANGE.set(exchange)
         request: Any = requests.PreparedRequest()
         request.method, request.url, request.headers = "GET", url, headers
-        send: Any = partial(self.send, request, stream=True, timeout=TICK)
+        send: Any = partial(self.send, request, stream=True, timeout=_TIMEOUT)
         try:
             return send(), exchange.headers
         except _WRAPPERS as error:

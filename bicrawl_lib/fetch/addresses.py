@@ -1,4 +1,4 @@
-"""From a host's name to an open socket, kept off private networks."""
+"""Looks up a host's addresses in DNS, and connects only to those on the public internet."""
 
 import errno
 import ipaddress

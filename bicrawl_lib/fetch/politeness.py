@@ -1,4 +1,4 @@
-"""Every request goes through here: one at a time for each host, spaced out, and only where robots.txt allows."""
+"""The polite client for all requests: one at a time for each host, spaced out, and only where robots.txt allows."""
 
 import threading
 import time

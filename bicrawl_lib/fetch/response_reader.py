@@ -52,7 +52,7 @@ class ResponseReader(io.BufferedReader):
 
     def __init__(self, sock: socket.socket, check: Callable[[], None]) -> None:
         super().__init__(_Stream(sock, check), BUFFER_BYTES)
-        self.status, self._plain_head = 0, io.BytesIO()
+        self.status = 0
         try:
             while self.status < 200:
                 version, self.status = self._status_line()
@@ -64,15 +64,15 @@ class ResponseReader(io.BufferedReader):
         self._plain_head = io.BytesIO(f"HTTP/1.1 {self.status}\r\n{self._framing(version)}\r\n".encode())
 
     def _status_line(self) -> tuple[float, int]:
-        if (line := self.readline(BUFFER_BYTES)) in _BLANK:  # The end of an earlier answer, beyond its length.
-            line = self.readline(BUFFER_BYTES)
+        if (line := super().readline(BUFFER_BYTES)) in _BLANK:  # The end of an earlier answer, beyond its length.
+            line = super().readline(BUFFER_BYTES)
         if not (found := _STATUS_LINE.match(line)):
             raise http.client.BadStatusLine(line.decode("latin-1") or "closed without an answer")
         return float(found[1]), int(found[2])
 
     def _header_lines(self) -> str:
         lines, left = [], MAX_HEAD_BYTES
-        while (line := self.readline(left)) not in _BLANK:
+        while (line := super().readline(left)) not in _BLANK:
             if not line:
                 raise http.client.IncompleteRead(b"")
             if not (left := left - len(line)):

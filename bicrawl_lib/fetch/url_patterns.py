@@ -1,4 +1,4 @@
-"""A user's regular expression for URLs, which no URL can make run for long."""
+"""Matches a user's regular expression against URLs, within a limit of time."""
 
 from collections.abc import Callable
 from contextlib import suppress
