@@ -20,6 +20,7 @@ from bicrawl_lib.lang.languages import Pair
 _TMX, _XLIFF = re.compile(r"<tmx[\s>]"), re.compile(r"<(?:\w+:)?xliff[\s>]")
 _PO = re.compile(r'(?m)^msgid\s+"')
 _JSON_LINE = re.compile(r'\s*(?:\{.*\}|\[\s*".*\])\s*(?:\n\s*[{\[]|$)')
+_JSON_ARRAY = re.compile(r"\s*\[\s*[{\[]")
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{\["])')
 _SIDE_MARKS = ("src", "source", "tgt", "trg", "target")
 
@@ -82,8 +83,9 @@ def is_json(member: Member, head: str) -> bool:
 
 
 def _is_json_lines(member: Member, head: str) -> bool:
-    several = member.ending != ".json" or "\n" in head.strip()
-    return member.ending in (".jsonl", ".ndjson") or (several and bool(_JSON_LINE.match(head)))
+    if _JSON_LINE.match(head):
+        return member.ending != ".json" or "\n" in head.strip()
+    return member.ending in (".jsonl", ".ndjson") and not _JSON_ARRAY.match(head)  # its first line is malformed
 
 
 class Bilingual:

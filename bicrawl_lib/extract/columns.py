@@ -57,7 +57,7 @@ def is_header(pair: Pair | None, row: list[str], below: list[list[str]]) -> bool
         for at, cell in enumerate(row)
         if cell[:1].isalpha() and sum(bool(its[at:] and its[at]) for its in below) > 1
     )
-    return len(short) == len(row) and sum(map(bool, row)) > 2 and any(numbers)
+    return len(short) == len(row) and sum(map(bool, row)) > 1 and any(numbers)
 
 
 def is_prose(text: str) -> bool:
