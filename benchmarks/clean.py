@@ -39,15 +39,17 @@ def quality(shared: Path) -> None:
 
 
 def speed(shared: Path, language: str, count: int) -> None:
-    """Rows of TICO-19 and Tatoeba alike. A number makes each new, and a third have another row's English."""
+    """Rows of TICO-19 and Tatoeba alike. A made-up name makes each new, and a third have another row's English."""
     chance = random.Random(0)
     corpora = [sources.parallel(shared, "tico19", language), sources.tatoeba(shared)[language]]
+    names = ["".join(chance.choices("aeioubdklmnrst", k=5)).title() for _ in range(5000)]
     with tempfile.TemporaryDirectory() as scratch:
         with (path := Path(scratch, "noisy.tsv")).open("w", encoding="utf-8") as file:
             for number in range(count):
                 own, english = chance.choice(lines := corpora[number % 2])
                 english = english if number % 3 else chance.choice(lines)[1]
-                file.write(f"{number} {own}\t{number} {english}\n")
+                name = " ".join(chance.choices(names, k=2))
+                file.write(f"{name}: {own}\t{name}: {english}\n")
         started, most = time.monotonic(), 0
         command = [
             sys.executable,

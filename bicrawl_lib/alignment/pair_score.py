@@ -45,8 +45,9 @@ class Habits(NamedTuple):
 
 def texts_of(pairs: Pairs, lexicon: Lexicon) -> list[tuple[Text, Text]]:
     """Each pair as a document of one sentence, in the lexicon's direction."""
+    block, kind = [0], [""]
     return [
-        (Text([head], [words(head, lexicon.head)], [0], [""]), Text([tail], [words(tail, lexicon.tail)], [0], [""]))
+        (Text([head], [words(head, lexicon.head)], block, kind), Text([tail], [words(tail, lexicon.tail)], block, kind))
         for head, tail in (pair[::-1] if lexicon.flipped else pair for pair in pairs)
     ]
 

@@ -69,7 +69,9 @@ def _nearly_copied(side: Sentence, other: Sentence) -> Reason | None:
     """The other side with a word or two translated. Close languages share most words, so theirs must be foreign."""
     words = side.text.lower().split()
     theirs = set(other.text.lower().split()) if len(words) >= COPIED_WORDS else set()
-    shared = [word for word in words if word in theirs and any(map(str.isalpha, word))]
+    if len(shared := list(filter(theirs.__contains__, words))) < COPIED_WORDS - 1:
+        return None
+    shared = [word for word in shared if any(map(str.isalpha, word))]
     length = side.identifier.scripts[side.language].length
     if len(shared) < COPIED_WORDS - 1 or length(" ".join(shared)) < COPIED_SHARE * length(side.text):
         return None

@@ -87,7 +87,8 @@ def is_lorem_ipsum(text: str) -> bool:
 def is_broken_output(text: str, other: str) -> bool:
     """What both sides have, an author wrote."""
     words = text.split()
-    suspect = len(set(pairwise(words))) + 3 <= len(words) or "<unk>" in text or "▁" in text or "@@" in text
+    repeats = len(set(words)) + 2 <= len(words) and len(set(pairwise(words))) + 3 <= len(words)
+    suspect = repeats or "<unk>" in text or "▁" in text or "@@" in text
     return suspect and bool(_BROKEN.search(text)) and not (_BROKEN.search(other) or _REPEATS.search(other))
 
 
@@ -109,13 +110,13 @@ def _is_trail(text: str) -> bool:
 
 
 def are_contact_details(src: str, tgt: str) -> bool:
+    if max(len(src), len(tgt)) > LONGEST_CONTACT:
+        return False
     sides = [
         text
         for text in (src, tgt)
         if _DIGIT.search(text) or "@" in text or "ww" in text or "[E" in text or "://" in text
     ]
-    if not sides or max(len(src), len(tgt)) > LONGEST_CONTACT:
-        return False
     return any(map(_is_address, sides)) or (len(sides) == 2 and all(map(_is_labelled_detail, sides)))
 
 
@@ -138,8 +139,9 @@ def _is_address(text: str) -> bool:
     commas = text.count(",")
     if not commas or not _DIGIT.search(text):
         return False
-    words = [word for word in _NOT_ALPHANUMERIC.split(text) if word]
-    names = sum(word[0].isupper() or word[0].isdigit() for word in words)
+    words = list(filter(None, _NOT_ALPHANUMERIC.split(text)))
+    initials = [word[0] for word in words]
+    names = sum(map(str.isupper, initials)) + sum(map(str.isdigit, initials))
     if names < ADDRESS_NAMES_SHARE * len(words) or sum(len(word) > 6 and word.islower() for word in words) > 1:
         return False
     numbered = any(_STREET.search(part) and (commas > 1 or _DIGIT.search(part)) for part in text.split(","))

@@ -101,7 +101,9 @@ class Terms:
 
         negations, self.negations_known = _negations().get(language, ([], 0))
         """The share of the language's negated sentences that show it by a known word."""
-        negation = np.isin(self.word, [self.vocabulary.get(word, -1) for word in negations])
+        negating = np.zeros(len(self.words) + 1, bool)
+        negating[[self.vocabulary.get(word, -1) for word in negations]] = True
+        negation = negating[self.word]
         self.negations_before = offsets(np.bincount(self.sentence[negation[self.term]], minlength=self.size))
 
     def per_sentence(self, values: Floats) -> Floats:
