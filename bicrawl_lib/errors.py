@@ -14,7 +14,3 @@ class Unreadable(BicrawlError):
 
     def __str__(self) -> str:
         return f"The document can't be read ({self.reason}). Save its text as a plain text file and use that."
-
-
-# What a page that nobody foresaw can make code raise. It costs that page or its site, and never the round.
-STRANGE_INPUT = (ValueError, LookupError, SyntaxError, ArithmeticError, RecursionError)

@@ -12,16 +12,22 @@ import pytest
 from server import Web
 
 from bicrawl_lib import settings as setup
+from bicrawl_lib.crawl.archives.remine import Remine
+from bicrawl_lib.crawl.archives.replay import Import
+from bicrawl_lib.crawl.archives.surveys import ArchiveFile, survey
 from bicrawl_lib.demo import web as sample
 from bicrawl_lib.home import open_home
 from bicrawl_lib.rounds import tasks
 from bicrawl_lib.rounds.run import Run
-from bicrawl_lib.store import embedded, language_pairs
+from bicrawl_lib.store import bugs, embedded, language_pairs
+from bicrawl_lib.store.database import Database
 
 BICRAWL = [sys.executable, "-m", "bicrawl_lib"]
 SHARED = Path(__file__).parents[2] / "shared"
+# LONG_TESTS=1 gives the tests that make their own cases many more seeds.
+LONG_MODE = bool(os.environ.get("LONG_TESTS"))
 # The longest first, so that no worker is left with one of them at the end.
-LONG = ("testweb", "airflow_up", "commands", "workers", "docs", "own_airflow", "simulation")
+LONG = ("testweb", "airflow_up", "state_machine", "commands", "workers", "docs", "own_airflow", "simulation")
 
 
 def _group(item):
@@ -121,6 +127,17 @@ class Home:
         assert rounds < 50 or not run.more, "the rounds never end"
         return self
 
+    def import_(self, *paths):
+        files = [ArchiveFile.of(path, self.settings, sift=False) for path in paths]
+        for file in files:
+            assert not survey(self.settings, file, self.db, sift=False)
+        Run(self.settings, instead_of_crawling=Import(files, sift=False)).complete_here(self.db)
+        return self
+
+    def remine(self):
+        Run(self.settings, instead_of_crawling=Remine(self.db, None)).complete_here(self.db)
+        return self
+
     def cli(self, *args, **options):
         return bicrawl(*args, "--home", self.path, "--database", self.database, **options)
 
@@ -166,8 +183,17 @@ class Home:
 
 @pytest.fixture
 def new_home(tmp_path, new_database, web):
+    made = []
+
+    def make():
+        made.append(Home(tmp_path / f"home-{uuid.uuid4().hex[:6]}", new_database(), web, stack))
+        return made[-1]
+
     with ExitStack() as stack:
-        yield lambda: Home(tmp_path / f"home-{uuid.uuid4().hex[:6]}", new_database(), web, stack)
+        yield make
+    for home in made:  # a bug costs only its page, so nothing else would show it
+        with Database(home.database) as db:
+            assert not (db.value("SELECT to_regclass('bugs')") and bugs.listed(db))
 
 
 @pytest.fixture

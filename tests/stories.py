@@ -19,6 +19,28 @@ _WORDS = (
     花园 garden 城堡 castle""",
 )
 _THINGS, _PEOPLE, _PLACES = (re.findall(r"(\S+) (\S+)", group) for group in _WORDS)
+# The same words in French, in their order.
+_FRENCH = [
+    group.split()
+    for group in (
+        """pommes tables fenêtres ordinateurs parapluies chapeaux pianos cartes tasses miroirs œufs crayons camions
+        pneus bougies paniers clés oreillers patates gants timbres guitares assiettes chaises cerfs-volants bananes
+        magazines piles chaussettes marteaux ballons serviettes échelles gâteaux caméras enveloppes tapis""",
+        """médecin fermier professeur avocat chauffeur infirmier peintre soldat cuisinier journaliste maire chanteur
+        pêcheur ingénieur directeur juge pilote poète charpentier""",
+        """hôpital aéroport école usine village banque église parc port forêt entrepôt théâtre restaurant marché hôtel
+        prison cuisine jardin château""",
+    )
+]
+_FRENCH_PATTERNS = (
+    "Les {0} de notre {2} (partie {3})",
+    "Notre {1} a acheté {3} {0} dans notre {2} hier.",
+    "Il y a {3} vieux {0} dans notre {2}, mais notre {1} ne le sait pas.",
+    "Cet hiver, notre {1} a envoyé {3} {0} à notre {2}.",
+    "Notre {1} dit que les {3} {0} de notre {2} sont trop chers.",
+    "Pourquoi notre {1} veut-il vendre {3} {0} rouges dans notre {2} ?",
+    "Près de notre {2}, la police a trouvé les {3} {0} que notre {1} avait perdus.",
+)
 _PATTERNS = (
     ("{1}昨天在{2}买了{3}个{0}。", "The {1} bought {3} {0} at the {2} yesterday."),
     ("{2}里有{3}个旧{0}，但是{1}不知道。", "There are {3} old {0} in the {2}, but the {1} does not know it."),
@@ -29,14 +51,23 @@ _PATTERNS = (
 )
 
 
+def in_three_languages(number, sentences=5):
+    """A title and its paragraphs, each by language."""
+    chance, lines = random.Random(number), []
+    every = [("{2}的{0}（第{3}期）", "The {0} of the {2} (part {3})"), *_PATTERNS]
+    for patterns in [every[0], *chance.choices(_PATTERNS, k=sentences)]:
+        groups = _THINGS, _PEOPLE, _PLACES
+        words, count = [chance.choice(group) for group in groups], chance.randrange(2, 9999)
+        french = (others[group.index(word)] for word, group, others in zip(words, groups, _FRENCH, strict=True))
+        zh, en = (pattern.format(*(word[side] for word in words), count) for side, pattern in enumerate(patterns))
+        lines.append({"zh": zh, "en": en, "fr": _FRENCH_PATTERNS[every.index(patterns)].format(*french, count)})
+    return lines
+
+
 def story(number, sentences=5):
     """A title and its paragraphs in each language."""
-    chance = random.Random(number)
-    lines = []
-    for patterns in [("{2}的{0}（第{3}期）", "The {0} of the {2} (part {3})"), *chance.choices(_PATTERNS, k=sentences)]:
-        words, count = [chance.choice(group) for group in (_THINGS, _PEOPLE, _PLACES)], chance.randrange(2, 9999)
-        lines.append([pattern.format(*(word[side] for word in words), count) for side, pattern in enumerate(patterns)])
-    return Story([zh for zh, _ in lines], [en for _, en in lines])
+    lines = in_three_languages(number, sentences)
+    return Story([line["zh"] for line in lines], [line["en"] for line in lines])
 
 
 def pairs(*numbers):

@@ -77,15 +77,17 @@ def test_a_night_of_any_trouble_changes_nothing_and_the_next_night_all_is_as_bef
     web.add(FRONT + "sitemap.xml", "<urlset>" + "".join(f"<url><loc>{u}</loc></url>" for u in unlinked) + "</urlset>")
     home.configure(crawlers=1).run(bilingual_site(web))
     pages, links = stored(home), set(home.links)
-    for number, (name, trouble) in enumerate(TROUBLES.items()):
+    for name, trouble in TROUBLES.items():
         end = strike(web, trouble)
-        home.wait(days=1).run(refresh=number % 2 == 0)
-        assert (stored(home), set(home.links), home.verdicts) == (pages, links, {"two.test": "unreachable"}), name
-        assert [site.site for site in doubts.doubted(home.db)] == ["two.test"] * (name != "500"), name
+        home.wait(days=1).run(refresh=True)
+        assert stored(home).items() >= pages.items() and set(home.links) >= links, name
+        assert [site.site for site in doubts.doubted(home.db)] == ["two.test"] * (name not in ("403", "500")), name
         end()
         home.wait(days=1).run()
-        assert home.verdicts == {"two.test": "bilingual"} and not doubts.doubted(home.db), name
-        assert {link.state for link in home.links.values()} == {"fetched"}, name
+        assert home.verdicts == {"two.test": "bilingual"}, name
+        assert {(link.state, link.doubt) for url, link in home.links.items() if url in links} == {("fetched", None)}, (
+            name
+        )
     assert home.pairs == pairs(0, 1, 2, 3, 9) and home.counted("mine", "retired") == 0
     assert home.db.value("SELECT moved_to FROM sites") is None
 
@@ -95,24 +97,25 @@ def test_what_lasts_is_believed(home, web):
     strike(web, TROUBLES["maintenance"])
     for _ in range(6):
         assert home.wait(days=1).run(refresh=True).pairs == pairs(*range(4))
-    assert len([url for url in web.urls if url.endswith(".html")]) < 8 + 6 * 4
-    assert not home.wait(days=2).run(refresh=True).pairs and not doubts.doubted(home.db)
+    assert len([url for url in web.urls if url.endswith(".html")]) <= 2 * 8 + 5 * 4
+    assert not home.wait(days=1).run().wait(days=1).run().pairs and not doubts.doubted(home.db)
 
 
 def test_a_site_that_closes_in_several_ways_settles_after_one_wait(home, web):
     home.run(bilingual_site(web, numbers=range(12))).run(refresh=True).run(refresh=True)
     strike(web, lambda request: TROUBLES["redirect" if "/zh/" in request.url else "410"](request))
-    for days in (1, 3, 4):
-        home.wait(days=days).run()
-    assert all(row.vanished for url, row in home.pages.items() if url != FRONT) and not doubts.doubted(home.db)
+    home.run(refresh=True)
+    for _ in range(7):
+        home.wait(days=1).run()
+    assert all(row.vanished for url, row in home.pages.items() if url.endswith(".html")) and not doubts.doubted(home.db)
 
 
-def test_a_witness_that_has_opted_out_is_obeyed(home, web):
+def test_a_site_that_is_rewritten_and_opts_out_is_obeyed(home, web):
     home.run(bilingual_site(web, numbers=[0]))
     web.add(FRONT, page(["A new front page"]))
     for language in ("zh", "en"):
         web.add(f"{FRONT}{language}/0.html", page(getattr(story(0), language)), headers={"X-Robots-Tag": "noai"})
-    assert not home.wait(days=1).run().pairs
+    assert not home.wait(days=1).run(refresh=True).pairs
 
 
 def test_a_move_is_followed_to_the_site_that_its_domain_joins(home, web):
@@ -127,7 +130,7 @@ def test_a_wall_before_one_section_spares_its_pages_while_the_rest_is_crawled(ho
     strike(web, TROUBLES["challenge"], lambda request: request.path.startswith("/zh/"))
     before = {url: state for url, state in stored(home).items() if "/zh/" in url}
     assert home.run(refresh=True).pairs == pairs(0, 1, 2, 3, 7) and before.items() <= stored(home).items()
-    assert home.verdicts == {"two.test": "bilingual"} and doubts.doubted(home.db)[0].fate == "same text"
+    assert home.verdicts == {"two.test": "bilingual"} and doubts.doubted(home.db)[0].fate == "changed"
 
 
 def test_real_rewrites_and_real_opt_outs_take_effect_at_once(home, web):
@@ -141,12 +144,17 @@ def test_real_rewrites_and_real_opt_outs_take_effect_at_once(home, web):
     assert not home.run(refresh=True).pairs and not doubts.doubted(home.db)
 
 
-def test_a_deleted_section_costs_few_witnesses(home, web):
+def test_a_deleted_section_is_asked_little_and_pruned_after_a_week(home, web):
     home.run(bilingual_site(web, numbers=range(40)))
     for number in range(40):
         web.add(f"{FRONT}zh/{number}.html", status=410)
-    assert not [url for url in home.run(refresh=True).links if "/zh/" in url]
-    assert home.counted("crawl", "witness") <= 8 and home.verdicts == {"two.test": "bilingual"}
+    home.run(refresh=True)
+    for night in range(7):
+        web.log.clear()
+        home.wait(days=1).run()
+        assert night >= 5 or len([url for url in web.urls if "/zh/" in url]) <= 4
+    assert not [url for url in home.links if "/zh/" in url]
+    assert home.pairs == pairs(*range(40)) and home.verdicts == {"two.test": "bilingual"}
 
 
 @pytest.mark.parametrize("requests", [0, 3, 7])
@@ -202,9 +210,9 @@ def test_a_night_on_which_the_proxy_failed_is_a_failed_night(home, web, monkeypa
     assert rounds.failure(home.db) is None
     port, verdicts = closed_port(), home.verdicts
     home.configure(proxy=f"http://me:secret@127.0.0.1:{port}", round_pages=1000).run("http://shut.test/")
-    failure = rounds.failure(home.db, 2)
+    failure = rounds.failure(home.db)
     assert f"proxy failed: 127.0.0.1:{port}" in failure and "secret" not in failure
-    assert failure == rounds.failure(home.db) and home.verdicts == verdicts
+    assert home.verdicts == verdicts
 
     def demand_a_password(request):
         web.proxy_status = 407
@@ -241,7 +249,7 @@ def test_edits_and_opt_outs_at_a_new_domain_reach_the_pairs_of_the_old_one(home,
     home.run(bilingual_site(web))
     new = bilingual_site(web, "new.test")
     strike(web, lambda r: Reply("", 301, {"Location": new + r.path[1:]}), lambda request: "two.test" in request.url)
-    assert home.wait(days=1).run().wait(days=2).run().pairs == pairs(*range(4))
+    assert home.wait(days=1).run(refresh=True).wait(days=2).run().pairs == pairs(*range(4))
     assert home.counted("mine", "retired") == 0
     web.add(new + "zh/0.html", page(story(0).zh), headers={"X-Robots-Tag": "noai"})
     for language in ("zh", "en"):
@@ -281,8 +289,9 @@ def test_the_upgrade_takes_back_seeds_that_came_from_a_temporary_redirect(new_da
 def test_the_crawl_goes_on_after_a_run_with_the_clock_a_year_ahead(home, web):
     home.run(bilingual_site(web), english_site(web)).wait(days=-365)
     bilingual_site(web, numbers=range(5))
-    web.add(ZH, page(story(0).zh[:-1]))
-    assert home.run().pairs == pairs(*range(5)) - {(story(0).zh[-1], story(0).en[-1])}
+    for language in ("zh", "en"):
+        web.add(f"{FRONT}{language}/0.html", page(getattr(story(10), language)))
+    assert home.run().pairs == pairs(1, 2, 3, 4, 10)
     assert home.db.value("SELECT expires_at - now() FROM blacklist").days < 91
 
 
@@ -344,3 +353,25 @@ def test_a_parameter_that_selects_a_page_or_a_language_is_kept(home, web):
     web.fallback = answer
     assert home.run(FRONT).pairs == pairs(*range(20))
     assert home.db.value("SELECT idle_parameters FROM sites") == []
+
+
+def test_a_dead_seed_fails_its_first_run_for_status_too_and_no_later_one(home, web):
+    home.run(bilingual_site(web)).run("http://dead.test/")
+    assert "dead.test" in rounds.failure(home.db) and "dead.test" in home.cli("status", "--check", check=False).stderr
+    assert rounds.failure(home.run().db) is None
+    home.cli("status", "--check")
+
+
+def test_a_crawl_that_an_outage_cut_off_ends_like_an_unbroken_one(home, web, monkeypatch):
+    """Nearly all its pages have a named twin, so what is fetched before the outage looks complete."""
+    monkeypatch.setattr(session, "RETRY_SECONDS", ())
+    late = range(214, 220)
+    unnamed = {f"{FRONT}zh/{n + 500}.html": story(n).zh for n in late} | {
+        f"{FRONT}news/{n}": story(n).en for n in range(100, 220)
+    }
+    add_site(web, FRONT, unnamed | mirrored(FRONT[:-1], range(50)))
+    end = strike(web, None, lambda _: len(web.log) == 190 and setattr(web, "proxy_status", 407))
+    assert "proxy" in rounds.failure(home.configure(crawlers=1).run(FRONT).db)
+    web.proxy_status = None
+    end()
+    assert home.run().pairs == pairs(*range(50), *late)

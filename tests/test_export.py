@@ -97,7 +97,7 @@ def test_following_since_ends_with_the_full_export(home):
         home.db, "zh-en", home.db.value("SELECT id FROM corpus WHERE src = %(s)s", s=notice(1)[0]), correct=False
     )
     assert follow() == {"retired": {("", "")}}
-    review.undo(home.db)
+    review.undo(home.db, "zh-en", "", home.db.value("SELECT id FROM reviews"))
     assert follow() == {"changed": notices(1)}
     command(home, "forget", "b.test", "--yes")
     assert follow() == {"changed": notices(5), "retired": {("", "")}}
@@ -141,14 +141,18 @@ def test_the_card_describes_the_export_and_holds_no_password(home, tmp_path, mon
     call = ("请致电010-65881234预订图书馆的座位。", "Call 010-65881234 to reserve a seat in the library.", 0.9)
     plant(home, "http://a.test/1", [notice(1), notice(2), call], licence="CC-BY-4.0")
     plant(home, "http://b.test/1", [notice(3), notice(4, 0.6)], licence="<script>|").run()
-    review.mark(home.db, "zh-en", home.db.value("SELECT id FROM corpus WHERE score > 0.8"), correct=True)
+    while drawn := review.next_pair(home.db, "zh-en"):
+        review.mark(home.db, "zh-en", drawn.id, correct=drawn.score > 0.8)
     monkeypatch.setenv("BICRAWL_PROXY", "http://me:hunter2@proxy.test:1")
     found = exported(home, "--mask", "--min-score", 0.8, "--card", tmp_path / "README.md")
     assert ("请致电[PHONE]预订图书馆的座位。", "Call [PHONE] to reserve a seat in the library.") in texts(found)
     card = (tmp_path / "README.md").read_text()
     for fact in ("Pairs: 4", "| a.test | 3 |", "| CC-BY-4.0 | 3 |", r"| \<script>\| | 1 |", "0.8 --keep-filler --mask"):
         assert fact in card
-    assert "Precision: 100.0% (95% interval 20.7% to 100.0%; 1 reviewed" in card
+    assert "Precision: 100.0% (95% interval 51.0% to 100.0%; 4 reviewed" in card
+    for options, said in {("--min-score", 0.1): "not measured", ("--site", "b.test"): "50.0%"}.items():
+        exported(home, *options, "--card", tmp_path / "other.md")
+        assert f"Precision: {said}" in (tmp_path / "other.md").read_text()
     assert "hunter2" not in card
 
 

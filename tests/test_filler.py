@@ -44,7 +44,8 @@ def test_the_first_three_of_a_pattern_stay_as_the_corpus_grows(home, tmp_path):
     assert "numbers and names: 8" in (tmp_path / "README.md").read_text()
 
     home.db.execute("TRUNCATE patterns")  # as an upgrade leaves it
-    home.db.execute("INSERT INTO patterns_due VALUES ('zh-en')")
+    home.db.execute("INSERT INTO upgrade_steps VALUES ('filler')")
+    home.run()
     assert texts(rows(home, "sentences")) == kept
 
 

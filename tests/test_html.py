@@ -141,11 +141,6 @@ def test_a_date_that_can_be_read_two_ways_is_not_guessed():
     assert metadata.date_in("03/07/2026", wanted_by(ZH_EN)) is None
 
 
-def test_a_linked_licence_is_named():
-    url = "https://creativecommons.org/licenses/by-sa/4.0/deed.zh"
-    assert metadata.licence(parse_html(b"<p>Hello"), [url]) == "CC-BY-SA-4.0"
-
-
 @pytest.mark.parametrize(
     ("src", "tgt", "pair", "fault"),
     [

@@ -61,32 +61,33 @@ def test_a_translation_that_comes_a_week_later_is_paired_then(site, web):
 
 def test_pairs_that_an_edit_removed_are_retired_and_come_back_with_it(site, web):
     zh, en = story(0)
-    web.add(ZH, page(zh[:-1]))
-    web.add(EN, page(en[:-1]))
-    assert site.run(refresh=True).pairs == pairs(*range(4)) - {(zh[-1], en[-1])}
+    web.add(ZH, page([*zh[:-1], story(9).zh[1]]))
+    web.add(EN, page([*en[:-1], story(9).en[1]]))
+    assert site.run(refresh=True).pairs == pairs(*range(4)) - {(zh[-1], en[-1])} | {(story(9).zh[1], story(9).en[1])}
     assert site.db.column("SELECT tgt FROM sentence_pairs WHERE retired_round IS NOT NULL") == [en[-1]]
     bilingual_site(web)
     assert site.run(refresh=True).pairs == pairs(*range(4))
 
 
-def test_a_404_is_retried_then_retired_and_its_pairs_stay(site, web):
-    web.remove(ZH)
-    assert site.run(refresh=True).links[ZH].state == "failed"
-    for _ in range(5):
+@pytest.mark.parametrize("status", [404, 410])
+def test_a_missing_page_is_pruned_when_that_has_lasted_and_its_pairs_stay(site, web, status):
+    web.add(ZH, status=status)
+    assert site.run(refresh=True).wait(days=7).run().links[ZH].doubt == "missing"  # two visits are too few
+    assert ZH not in site.wait(days=1).run().links and site.pages[ZH].vanished
+    assert site.pairs == pairs(*range(4))
+
+
+def test_a_dead_link_is_asked_four_times_in_a_week(site, web):
+    add_site(web, FRONT, mirrored(FRONT[:-1], range(5)))
+    web.remove(dead := FRONT + "zh/4.html")
+    for _ in range(10):
         site.wait(days=1).run()
-    assert web.urls.count(ZH) == 3 and ZH not in site.links
-    assert site.pairs == pairs(*range(4))
-
-
-def test_a_410_is_retired_at_once(site, web):
-    web.add(ZH, status=410)
-    assert ZH not in site.run(refresh=True).links
-    assert site.pairs == pairs(*range(4))
+    assert web.urls.count(dead) == 4 and dead not in site.links
 
 
 def test_a_page_that_moved_takes_over_its_twin(site, web):
     web.add(ZH, status=301, headers={"Location": web.add(FRONT + "moved/here", page(story(0).zh))})
-    site.run(refresh=True)
+    site.run(refresh=True).wait(days=2).run()
     assert (FRONT + "moved/here", EN) in site.page_pairs and (ZH, EN) not in site.page_pairs
     assert site.counted("mine", "retired") == 0
 

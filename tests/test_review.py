@@ -2,9 +2,14 @@
 
 import pytest
 from planted import command, exported, flag_as_machine_translated, notice, notices, plant, texts
+from stories import bilingual_site, story
 
 from bicrawl_lib.corpus import edits, review, search
+from bicrawl_lib.demo.web import page
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.fetch.urls import identity
+from bicrawl_lib.store import reviews
+from bicrawl_lib.store.database import pack
 
 
 def mark_next(db, count, wrong=(), reviewer="ann"):
@@ -12,6 +17,11 @@ def mark_next(db, count, wrong=(), reviewer="ann"):
         pair = review.next_pair(db, "zh-en", reviewer)
         review.mark(db, "zh-en", pair.id, correct=(pair.src, pair.tgt) not in wrong, reviewer=reviewer)
     return pair
+
+
+def undo(db, reviewer):
+    """Take back the reviewer's latest mark."""
+    return review.undo(db, "zh-en", reviewer, reviews.marks_of(db, "zh-en", reviewer, 1)[0].id)
 
 
 def test_review_measures_precision_and_keeps_wrong_pairs_out(home):
@@ -30,8 +40,8 @@ def test_review_measures_precision_and_keeps_wrong_pairs_out(home):
     plant(home, "http://a.test/1", []).run()
     plant(home, "http://a.test/1", pairs).run()
     assert texts(exported(home)) == notices(*range(10, 50))
-    assert review.undo(db, "bob") is None
-    assert review.undo(db, "ann").sentence_id == last.id == review.next_pair(db, "zh-en", "ann").id
+    assert review.undo(db, "zh-en", "bob", 1) is None
+    assert undo(db, "ann").sentence_id == last.id == review.next_pair(db, "zh-en", "ann").id
 
 
 def test_two_reviewers_get_different_pairs_and_keep_their_own_marks(home):
@@ -42,7 +52,7 @@ def test_two_reviewers_get_different_pairs_and_keep_their_own_marks(home):
     review.mark(db, "zh-en", anns.id, correct=False, reviewer="ann")
     review.mark(db, "zh-en", anns.id, correct=True, reviewer="bob")
     assert review.precision(db, "zh-en")[:2] == (1, 0) and len(exported(home)) == 2
-    assert review.undo(db, "ann") == ("zh-en", anns.id, False)
+    assert undo(db, "ann")[1:] == (anns.id, False)
     assert review.precision(db, "zh-en")[:2] == (1, 1) and len(exported(home)) == 3
 
 
@@ -85,8 +95,8 @@ def test_a_rejection_and_a_correction_hold_and_reach_since_but_not_the_sample(ho
 
     # A pair that was marked wrong is let back in by its correction, and its mark still stands for others like it.
     edits.correct(db, "zh-en", shown("Notice 2"), "bob", "第二号通告说图书馆今天开放。", notice(2)[1])
-    edits.restore(db, "zh-en", shown("Notice 0"))
-    edits.restore(db, "zh-en", shown("Notice 1"))
+    edits.restore(db, "zh-en", shown("Notice 0"), "bob")
+    edits.restore(db, "zh-en", shown("Notice 1"), "bob")
     assert {tuple(row) for row in db.rows("SELECT src, tgt FROM corpus")} == {
         *notices(0, 1, 3),
         ("第二号通告说图书馆今天开放。", notice(2)[1]),
@@ -96,9 +106,64 @@ def test_a_rejection_and_a_correction_hold_and_reach_since_but_not_the_sample(ho
         edits.correct(db, "zh-en", shown("Notice 3"), "bob", " ", "text")
 
 
-def test_a_correction_in_one_script_is_not_exported_as_the_other(home):
+def test_a_correction_in_one_script_leaves_the_other_as_it_is(home):
     plant(home, "http://a.test/1", [notice(1)]).run()
     plant(home, "http://b.test/1", [("第1號通告說圖書館今天開放。", notice(1)[1], 0.8)], script="Hant").run()
     [pair] = search.search(home.db, "zh-en", "").pairs
     edits.correct(home.db, "zh-en", pair, "ann", "第一号通告说图书馆今天开放。", pair.tgt)
-    assert home.db.rows("SELECT src, script FROM pair_sources") == [("第一号通告说图书馆今天开放。", "Hans")]
+    assert [row["src"] for row in exported(home, "--script", "Hant")] == ["第1號通告說圖書館今天開放。"]
+    [other] = reviews.shown(home.db, "zh-en", [pair.id], site="b.test")
+    edits.correct(home.db, "zh-en", other, "bob", "第一號通告說圖書館今天開放。", "Notice one says that it is open.")
+    assert set(home.db.rows("SELECT src, tgt FROM pair_sources")) == {
+        ("第一号通告说图书馆今天开放。", "Notice one says that it is open."),
+        ("第一號通告說圖書館今天開放。", "Notice one says that it is open."),
+    }
+
+
+def test_a_rejection_and_a_correction_are_taken_back_one_at_a_time_and_a_stale_edit_is_refused(home):
+    db = plant(home, "http://a.test/1", [notice(1)]).run().db
+    [first] = search.search(db, "zh-en", "").pairs
+    edits.correct(db, "zh-en", first, "ann", first.src, "Ann's text.")
+    with pytest.raises(BicrawlError, match="ann has edited"):
+        edits.correct(db, "zh-en", first, "bob", first.src, "Bob's text.")
+    edits.reject(db, "zh-en", first, "bob")
+    assert not exported(home)
+    for expected in ("Ann's text.", first.tgt):
+        edits.restore(db, "zh-en", edits.current(db, "zh-en", first.id), "ann")
+        assert texts(exported(home)) == {(first.src, expected)}
+    assert db.column("SELECT editor FROM edits ORDER BY id") == ["ann", "bob"]
+
+
+def test_a_correction_outlasts_a_new_score_and_a_new_alignment_while_the_pages_have_its_text(home, web):
+    zh, en = story(0)
+    db = home.run(bilingual_site(web)).db
+    edits.correct(db, "zh-en", search.search(db, "zh-en", en[1]).pairs[0], "ann", zh[1], "Ann's text.")
+    for segments in ([(zh[1], en[1], 0.1)], [(zh[1] + zh[2], f"{en[1]} {en[2]}", 0.9)], []):
+        sql = "UPDATE page_pairs SET alignment = %(new)s, mined = false, retired = %(retired)s WHERE src_id = %(id)s"
+        db.execute(sql, new=pack(segments), retired=not segments, id=identity("http://two.test/zh/0.html"))
+        output = str([exported(home.run()), exported(home, what="documents")])
+        assert (zh[1], "Ann's text.") in texts(exported(home)) and en[1] not in output
+    for language, lines in story(50)._asdict().items():
+        web.add(f"http://two.test/{language}/0.html", page(lines))
+    assert "Ann's text." not in str(exported(home.run(refresh=True)))
+
+
+def test_a_mark_from_a_page_that_was_open_while_the_corpus_grew_vouches_for_no_more(home):
+    db = plant(home, "http://a.test/1", [notice(n) for n in range(200)]).run().db
+    mark_next(db, 80)
+    open_pair = review.next_pair(db, "zh-en", "ann")
+    plant(home, "http://b.test/1", [notice(n) for n in range(200, 400)]).run()
+    review.mark(db, "zh-en", open_pair.id, correct=True, reviewer="ann")
+    sample = review.sample(db, "zh-en")
+    assert sample.covers == 0.5 and "outgrown" in sample.advice(0.95)
+
+
+def test_no_mark_is_overwritten_and_any_can_be_taken_back_once(home):
+    db = plant(home, "http://a.test/1", [notice(n) for n in range(3)]).run().db
+    shown = review.next_pair(db, "zh-en", "ann")
+    for correct in (False, True):  # in two sessions
+        review.mark(db, "zh-en", shown.id, correct=correct, reviewer="ann")
+    mark_next(db, 2)
+    slip = reviews.marks_of(db, "zh-en", "ann", 9)[-1]
+    assert len(exported(home)) == 2 and [review.undo(db, "zh-en", "ann", slip.id) for _ in range(2)] == [slip, None]
+    assert len(exported(home)) == len(reviews.marks_of(db, "zh-en", "ann", 9)) == 3

@@ -7,11 +7,14 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from airflow.sdk import ObjectStoragePath
 from airflow.sdk.types import DagRunProtocol
+
+from bicrawl_lib.store import cursors, exports
 
 try:
     from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
@@ -124,7 +127,7 @@ def close(corpus: Corpus, round_id: int | None, run: DagRunProtocol, params: Par
         search_index.catch_up(db)
         first_round, end = params.get("first_round", round_id), _stop_at(run, settings, params)
         asked_at, left = _asked_at(run, params), params["rounds"] and params["rounds"] - 1
-        failure = rounds.failure(db, first_round)
+        failure = rounds.failure(db)
         # Besides a person's Stop and an outage, only a pause stops a round, and the DAG has since been resumed.
         more = outcome.more or (rounds.get(db, round_id).stopped and not failure)
         if deployment.stopped_since(db, asked_at):
@@ -142,21 +145,26 @@ def close(corpus: Corpus, round_id: int | None, run: DagRunProtocol, params: Par
 def write_delta(corpus: Corpus, destination: str) -> list[str]:
     """Returns the files' URLs: one for each language pair that has changed. The first delta holds the whole corpus."""
     from bicrawl_lib.export import sentences
+    from bicrawl_lib.export.job import Job, Tally
     from bicrawl_lib.export.output import Output
     from bicrawl_lib.store.selection import Selection
 
     written = []
     with home(corpus) as (db, settings), tempfile.TemporaryDirectory() as scratch:
         folder = ObjectStoragePath(destination if "://" in destination else f"file://{settings.home / destination}")
-        since, last = deployment.told_up_to(db, "delivered"), deployment.last_closed_round(db)
-        draft = Path(scratch, "delta.jsonl.gz")
-        for pair in settings.pairs if since < last else ():
-            if sentences.write(db, settings, pair, Selection(since=since), Output.choose(draft, None)).parts.total():
-                target = folder / f"{pair}.{since + 1:06}-{last:06}.jsonl.gz"
+        draft, last = Path(scratch, "delta.jsonl.gz"), exports.last_closed_round(db)
+
+        def deliver(pair: object, since: int, tally: Tally) -> None:
+            if tally.parts.total():
+                target = folder / f"{pair}.{since + 1:06}-{tally.last_round:06}.jsonl.gz"
                 _upload(draft, target)
                 written.append(str(target))
                 log.info("Wrote %s.", target)
-        deployment.note_told(db, "delivered", last)
+
+        for pair in settings.pairs:
+            if cursors.named(db, cursors.DELTA, str(pair), "").round_id < last:  # or its file would replace the last
+                job = Job(db, settings, pair, Selection(), Output.choose(draft, None))
+                sentences.follow(job, None, cursors.DELTA, partial(deliver, pair))
     return written
 
 
@@ -174,10 +182,10 @@ def _upload(file: Path, target: ObjectStoragePath) -> None:
 def announce(corpus: Corpus) -> dict[str, object]:
     """What the Asset's event says. The task is skipped, and so makes no event, if nothing has changed."""
     with home(corpus) as (db, _):
-        since, last = deployment.told_up_to(db, "announced"), deployment.last_closed_round(db)
+        since, last = deployment.announced_round(db), exports.last_closed_round(db)
         changed = deployment.changed_since(db, since)
         sizes = {size.pair: size.sentence_pairs for size in language_pairs.sizes(db)}
-        deployment.note_told(db, "announced", last)
+        deployment.note_announced(db, last)
     if not changed:
         raise AirflowSkipException("The corpus has not changed.")
     return {"since": since, "round": last, "pairs": sizes}

@@ -38,6 +38,7 @@ class Reason(StrEnum):
     CONTACT_DETAILS = "contact details"
     BROKEN_OUTPUT = "broken machine output"
     UNEVEN_LENGTHS = "uneven lengths"
+    EDITED = "overlaps an edited pair"
     WEAK = "weak", "Most pairs score under `min_score`. Lower it, or give a `word_list` and run `bicrawl remine`."
     # Rows of a user's own files.
     FIGURES = "figures disagree"

@@ -16,8 +16,8 @@ from bicrawl_lib.export.formats import FOR_PAIRS, FOR_ROWS, Format
 from bicrawl_lib.export.output import Output, shown
 
 if TYPE_CHECKING:
-    from bicrawl_lib.export.card import Tally
-    from bicrawl_lib.export.job import Job
+    from bicrawl_lib.export.card import DataCard
+    from bicrawl_lib.export.job import Job, Tally
     from bicrawl_lib.lang.languages import Pair
     from bicrawl_lib.store.selection import Selection
 
@@ -98,6 +98,12 @@ def _job(options: dict[str, Any], target: Output) -> Iterator["Job"]:
         yield Job(db, settings, asked_pair(settings, options["pair"]), _selection(options), target)
 
 
+def _card(path: Path | None) -> "DataCard | None":
+    from bicrawl_lib.export.card import DataCard
+
+    return DataCard(path) if path else None
+
+
 def _tell(tally: "Tally", output: Output, pair: "Pair", *more: str) -> None:
     lines = []
     for part, n in tally.parts.items():
@@ -152,7 +158,7 @@ def sentences(
     """Write the sentence pairs. `-o corpus`, with no ending, writes a Moses file for each language."""
     options = dict(locals(), since=int(since) if since and since.isdecimal() else None)
     from bicrawl_lib.export import sentences
-    from bicrawl_lib.export.job import asked_pair
+    from bicrawl_lib.export.job import Job, asked_pair
     from bicrawl_lib.home import open_home
     from bicrawl_lib.settings import load
 
@@ -162,10 +168,8 @@ def sentences(
         raise BicrawlError(f"--since takes a round's number, or a name that begins with a letter; not {name!r}.")
     with open_home(load(home, database=database)) as (db, settings):
         asked = asked_pair(settings, pair)
-        if name:
-            tally = sentences.follow(db, settings, asked, selection, target, card, name)
-        else:
-            tally = sentences.write(db, settings, asked, selection, target, card)
+        job = Job(db, settings, asked, selection, target)
+        tally = sentences.follow(job, _card(card), name) if name else sentences.write(job, _card(card))
     if since is None:
         _tell(tally, target, asked)
     else:
@@ -202,7 +206,7 @@ def documents(
 
     target = Output.choose(output, format, _jsonl_first(FOR_PAIRS if paragraphs else (Format.PARQUET,)))
     with _job(options, target) as job:
-        _tell(documents.write(job, card, paragraphs=paragraphs), target, job.pair)
+        _tell(documents.write(job, _card(card), paragraphs=paragraphs), target, job.pair)
 
 
 def _jsonl_first(formats: tuple[Format, ...]) -> list[Format]:
@@ -238,8 +242,8 @@ def monolingual(
 
     target = Output.choose(output, format, _jsonl_first(FOR_ROWS))
     with open_home(load(home, database=database)) as (db, settings):
-        tag, chosen = monolingual.choose(settings, language, pair, split=split)
-        _tell(monolingual.write(Job(db, settings, chosen, selection, target), tag, card), target, chosen)
+        tag, chosen = monolingual.choose(settings, language, pair)
+        _tell(monolingual.write(Job(db, settings, chosen, selection, target), tag, _card(card)), target, chosen)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from datetime import timedelta
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.rounds.run import Run
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import language_pairs, links, rounds
+from bicrawl_lib.store import bugs, language_pairs, links, rounds
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.status import VerdictCount, of_sites
 
@@ -85,7 +85,7 @@ def follow(run: Run, url: str, flags: Mapping[str, object] = {}) -> None:
     finally:
         print(_CLEAR_LINE * progress.live, end="", file=sys.stderr)
     with Database(url) as db:
-        failure = " ".join(run.problems) or (rounds.failure(db, run.first_round or 0) if run.crawls else None)
+        failure = " ".join(run.problems) or (rounds.failure(db) if run.crawls else None)
         if failure:
             _tell_verdicts(of_sites(db, SHOWN_SITES))
             added = rounds.totals(db, run.first_round or 0)["mine", "added"]
@@ -107,6 +107,8 @@ def _summarise(db: Database, run: Run, seconds: float, flags: str) -> None:
     _say(f"\n{counts['mine', 'added']:,} new sentence pairs{retired} from {pages:,} pages, in {_clock(seconds)}.")
     _say(f"The corpus holds {' and '.join(f'{size.sentence_pairs:,} {size.pair}' for size in sizes)} pairs.")
     _tell_verdicts(verdicts)
+    if met := bugs.listed(db):
+        _say(f"Bugs in bicrawl cost {len(met):,} pages or sites, such as {met[0]}. The next run tries them again.")
     steps = []
     if filled := [size.pair for size in sizes if size.sentence_pairs]:
         steps.append(

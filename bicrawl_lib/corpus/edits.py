@@ -1,7 +1,11 @@
 """A person's word on any one sentence pair: out of the corpus, or in it with other text.
 
-It is kept under the id of the text that was mined, so it holds for as long as the pages say the same.
+Edits are appended under the id of the text that was mined, and hold for as long as the pages have that text.
+A rejection and a correction are independent: taking back one leaves the other.
 """
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from bicrawl_lib.cleaning.filters import MAX_LETTERS
 from bicrawl_lib.errors import BicrawlError
@@ -18,18 +22,29 @@ def current(db: Database, pair: str, sentence_id: int, page_pair_id: int | None 
     return found[0]
 
 
-def reject(db: Database, pair: str, shown: ShownPair, editor: str) -> None:
+@contextmanager
+def _editing(db: Database, pair: str, seen: ShownPair, *, if_unchanged: bool) -> Iterator[ShownPair]:
+    """Yields the pair as it is now. `seen` is how the editor saw it."""
     with db.begin():
-        reviews.save_edit(db, pair, shown, editor, None, None)
-        if shown.corrected:
-            search_segments.queue(db, pair, shown.id)
+        reviews.lock_pair(db, pair, seen.id)
+        now = current(db, pair, seen.id, seen.page_pair_id)
+        if if_unchanged and now.revision != seen.revision:
+            raise BicrawlError(
+                f"{now.editor} has edited this pair since you saw it, so nothing was saved. Look at it again."
+            )
+        yield now
+        search_segments.queue(db, pair, seen.id)
 
 
-def restore(db: Database, pair: str, shown: ShownPair) -> None:
-    """Take back a rejection or a correction."""
-    with db.begin():
-        reviews.delete_edit(db, pair, shown.id)
-        search_segments.queue(db, pair, shown.id)
+def reject(db: Database, pair: str, seen: ShownPair, editor: str) -> None:
+    with _editing(db, pair, seen, if_unchanged=False) as now:
+        reviews.add_edit(db, pair, now, editor, None)
+
+
+def restore(db: Database, pair: str, seen: ShownPair, editor: str) -> None:
+    """Take back its rejection; or, if it has none, its corrections."""
+    with _editing(db, pair, seen, if_unchanged=True) as now:
+        reviews.undo_edits(db, pair, now.id, editor, rejections=now.rejected)
 
 
 def _new_text(typed: str, mined: str) -> str | None:
@@ -41,11 +56,11 @@ def _new_text(typed: str, mined: str) -> str | None:
     return None if text == " ".join(mined.split()) else text
 
 
-def correct(db: Database, pair: str, shown: ShownPair, editor: str, src: str, tgt: str) -> None:
-    new_src, new_tgt = _new_text(src, shown.mined_src), _new_text(tgt, shown.mined_tgt)
-    if new_src is None and new_tgt is None:
-        return restore(db, pair, shown)
-    with db.begin():
-        reviews.save_edit(db, pair, shown, editor, new_src, new_tgt)
-        search_segments.queue(db, pair, shown.id)
-    return None
+def correct(db: Database, pair: str, seen: ShownPair, editor: str, src: str, tgt: str) -> None:
+    """It lets a rejected pair back in."""
+    with _editing(db, pair, seen, if_unchanged=True) as now:
+        reviews.undo_edits(db, pair, now.id, editor, rejections=True)
+        if (correction := (_new_text(src, now.mined_src), _new_text(tgt, now.mined_tgt))) == (None, None):
+            reviews.undo_edits(db, pair, now.id, editor, rejections=False)
+        else:
+            reviews.add_edit(db, pair, now, editor, correction)

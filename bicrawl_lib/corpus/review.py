@@ -12,7 +12,7 @@ from typing import NamedTuple
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.store import reviews, status
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.store.reviews import ShownPair, TakenBack
+from bicrawl_lib.store.reviews import OwnMark, ShownPair
 from bicrawl_lib.store.status import Mark
 
 Z_95 = 1.96
@@ -60,11 +60,11 @@ def mark(db: Database, pair: str, sentence_id: int, *, correct: bool, reviewer: 
         raise BicrawlError("That pair is no longer in the corpus. Go on to the next one.")
 
 
-def undo(db: Database, reviewer: str = "", pair: str | None = None) -> TakenBack | None:
-    """Take back the reviewer's latest mark, and keep its pair for them."""
+def undo(db: Database, pair: str, reviewer: str, mark_id: int) -> OwnMark | None:
+    """Take back one of the reviewer's marks, and keep its pair for them."""
     with db.lock("review"):
-        if taken := reviews.take_back(db, reviewer, pair):
-            reviews.take_turn(db, taken.pair, reviewer, taken.sentence_id)
+        if taken := reviews.take_back(db, pair, reviewer, mark_id):
+            reviews.take_turn(db, pair, reviewer, taken.sentence_id)
     return taken
 
 
@@ -108,10 +108,10 @@ class Sample(NamedTuple):
 def sample(db: Database, pair: str) -> Sample:
     """After the corpus has grown, old marks stand for its old part only, until new ones have caught up with them."""
     marks, samples = status.marks(db, pair), [Sample((), 1)]
-    for round_id, covers in {mark.round: mark.covers for mark in marks}.items():
-        # Pairs are handed out from the highest id down, so all of that time's pairs above this one have a mark.
-        lowest = min(mark.id for mark in marks if mark.round >= round_id)
-        samples.append(Sample([m for m in marks if m.id >= lowest and m.added_round <= round_id], covers))
+    for round_id, (covers, unmarked) in {mark.round: (mark.covers, mark.unmarked) for mark in marks}.items():
+        # A mark further down is on a pair that was drawn from an older corpus, or not at random.
+        drawn = [m for m in marks if m.added_round <= round_id and (unmarked is None or m.id > unmarked)]
+        samples.append(Sample(drawn, covers))
     return max(samples, key=lambda one: (one.worth, len(one.marks)))
 
 

@@ -1,6 +1,5 @@
 """Gets a link's answer and reads it, without storing anything."""
 
-import logging
 from functools import partial
 from typing import NamedTuple
 
@@ -8,17 +7,14 @@ from bicrawl_lib.crawl.ingest.reading import NEEDS_RENDERING, Reading, read
 from bicrawl_lib.crawl.schedule import Host
 from bicrawl_lib.crawl.session import Session, Steps
 from bicrawl_lib.crawl.sites.scope import Target
-from bicrawl_lib.errors import STRANGE_INPUT
-from bicrawl_lib.extract.confined import OverLimit
+from bicrawl_lib.extract.confined import OVER_LIMIT, OverLimit
 from bicrawl_lib.fetch.opt_outs import page_rules
 from bicrawl_lib.fetch.redirects import TOO_MANY_REDIRECTS, Redirects
-from bicrawl_lib.fetch.responses import Failure, Response
+from bicrawl_lib.fetch.responses import Failure, Kind, Response
 from bicrawl_lib.fetch.sitemaps import Sitemap, parse_sitemap
-from bicrawl_lib.store.links import Link
+from bicrawl_lib.store.links import Doubt, Link
 
-log = logging.getLogger(__name__)
-
-UNREADABLE = Failure("unreadable", permanent=True)
+MISSING = (404, 410, 451)
 
 
 class Answer(NamedTuple):
@@ -37,6 +33,16 @@ class Answer(NamedTuple):
     @property
     def for_good(self) -> bool:
         return self.status in (301, 308)
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """How it would take a stored page or sitemap away. Whether a new text does is for `page_versions` to say."""
+        if self.redirect:
+            return "moved" if self.for_good else "redirects"
+        if isinstance(self.reply, Failure):
+            no_page = self.reply.permanent and self.reply.kind != Kind.FORBIDDEN and self.reply.reason not in OVER_LIMIT
+            return "missing" if no_page else None
+        return "missing" if self.status in MISSING or (self.link.sitemap and self.page) else None
 
     @property
     def not_modified(self) -> bool:
@@ -93,9 +99,6 @@ def _read(session: Session, host: Host, link: Link, reply: Response | Failure) -
         page = read(reply, session.scope.template(host.site.name), session.scope.wanted)
     except OverLimit as limit:
         return Answer(link, Failure(limit.reason, permanent=True)), None
-    except STRANGE_INPUT:
-        log.exception("Could not read %a", link.url)  # one strange page must not stop the bucket
-        return Answer(link, UNREADABLE), None
     if page.over_limit:
         return Answer(link, Failure(str(page.unusable), permanent=True)), None
     return Answer(link, reply, page=page), None if link.sitemap else page.redirect

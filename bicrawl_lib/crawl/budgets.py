@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from bicrawl_lib.crawl.folders import DRY_TRICKLE, THIRD_LANGUAGE, Folders
 from bicrawl_lib.crawl.frontier import Frontier
@@ -57,7 +58,7 @@ def _by_site(links: Sequence[Link]) -> defaultdict[int, list[Link]]:
 
 
 def plan(db: Database, settings: Settings, round_: Round, bucket: int) -> tuple[list[Frontier], list[Link]]:
-    """The sites to crawl, those that yield most first, and the links to start with."""
+    """The sites to crawl, those that yield most first, and the links to start with. Doubted links take turns."""
     chosen = sites.due(db, round_.crawlers, bucket, settings.max_distance, MOST_SITES)
     if not chosen:
         return [], []
@@ -73,7 +74,8 @@ def plan(db: Database, settings: Settings, round_: Round, bucket: int) -> tuple[
         share = max(2 * room // (len(chosen) - place + 1), 10)
         limits[site.id] = min(max(CHOICE * min(budget, in_time), LEAST_CHOICE), share)
         room -= limits[site.id]
-        frontiers.append(Frontier(site, budget, 2 * limits[site.id], Folders(site, yields[site.id], wanted), wanted))
+        policy = Folders(site, yields[site.id], wanted, resumes=round_.resumes)
+        frontiers.append(Frontier(site, budget, 2 * limits[site.id], policy, wanted))
     seeds_only = {site.id for site in chosen if site.blacklisted}
     due = _by_site(link_queue.due(db, limits, seeds_only))
     put_off: rounds.Counts = Counter()
@@ -82,7 +84,7 @@ def plan(db: Database, settings: Settings, round_: Round, bucket: int) -> tuple[
     if touched := _note_put_off(db, round_.id, put_off):
         again = _by_site(link_queue.due(db, {site_id: limits[site_id] for site_id in touched}, seeds_only))
         due |= {site_id: again[site_id] for site_id in touched}
-    return frontiers, [link for site in chosen for link in due[site.id]]
+    return frontiers, [link for site in chosen for link in sorted(due[site.id], key=attrgetter("misses"))]
 
 
 def wind_up(db: Database, round_id: int, frontiers: Sequence[Frontier]) -> None:

@@ -21,7 +21,8 @@ def reason_of(reply: Response | Failure) -> str:
 
 
 class Contact:
-    def __init__(self, proxy: str | None) -> None:
+    def __init__(self, proxy: str | None, *, has_pages: bool) -> None:
+        self._has_pages = has_pages
         self._proxy = f" ({urlsplit(proxy).netloc.rpartition('@')[2]})" if proxy else ""
         self.answers: Counter[int] = Counter()  # by site
         self.silence: str | None = None
@@ -33,8 +34,9 @@ class Contact:
         self._lost.clear()
 
     def note_silence(self, site: Site, link: Link, reply: Response | Failure) -> None:
-        """Many of the sites that links lead to are long dead, and some links fail every night. They say nothing."""
-        news = link.seed or site.down or not (link.failures or link.retry)
+        """Many of the sites that links lead to are long dead, and so is a seed that failed before. They say nothing."""
+        vital = (site.passed or not self._has_pages) and (link.seed or site.down)
+        news = vital or not (link.failures or link.retry)
         if news and (site.distance == 0 or site.passed) and not self.silence:
             advice = f"Check the URLs, the network and the proxy{self._proxy}."
             self.silence = f"No site answered: {site.name} gave “{reason_of(reply)}”. {advice}"

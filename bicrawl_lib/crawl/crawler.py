@@ -98,12 +98,13 @@ class _Loop:
         except queue.Empty:
             return True
         self._under_way -= 1
-        self._advance(host, coroutine, work.result())
+        self._advance(host, coroutine, work)
         return True
 
-    def _advance(self, host: Host, coroutine: Steps[bool], result: object) -> None:
+    def _advance(self, host: Host, coroutine: Steps[bool], done: Future[Any] | None) -> None:
         try:
-            work = coroutine.send(result)
+            error = done and done.exception()
+            work = coroutine.throw(error) if error else coroutine.send(done and done.result())
         except Interrupted:
             host.stopped = True
             self._schedule.close(host)

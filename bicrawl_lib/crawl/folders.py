@@ -87,9 +87,10 @@ def _is_matched(yields: Sequence[Yield], wanted: Wanted) -> bool:
 
 
 class Folders:
-    def __init__(self, site: Site, yields: Sequence[Yield], wanted: Wanted) -> None:
+    def __init__(self, site: Site, yields: Sequence[Yield], wanted: Wanted, *, resumes: bool = False) -> None:
+        """A crawl that `resumes` was cut off, so its site may only seem to have all its twins."""
         self._wanted, self._on_request = wanted, site.decision == "crawl"
-        self._matched = not self._on_request and _is_matched(yields, wanted)
+        self._matched = not (self._on_request or resumes) and _is_matched(yields, wanted)
         self._folders: defaultdict[int, _Folder] = defaultdict(_Folder)
         for its in yields:
             folder = self._folders[its.folder]

@@ -53,7 +53,7 @@ class Search:
     def __init__(self, session: Session, host: Host) -> None:
         self._session, self._host, self._site, self._scope = session, host, host.site, session.scope
         self._budget = host.frontier.budget
-        # The witness comes on top.
+        # The control comes on top.
         self._allowance = min(ALLOWANCE, MOST_REQUESTS - 2 - self._site.probed) if self._site.probing else ALLOWANCE
         self._tried: set[int] = set()
         self._resources: dict[str, Response | None] = {}
@@ -84,12 +84,11 @@ class Search:
     def _may_ask(self) -> bool:
         return self._spent < self._allowance and self._failures < MOST_FAILURES
 
-    def witness(self) -> Link | None:
+    def control(self) -> Link | None:
         """A stored page to ask again, unless both the probe and the search ended as they do on a site in order."""
         if self._replies == {404} and not link_queue.ended_in_trouble(self._session.db, self._site.id):
             return None
-        near, far = link_queue.witnesses(self._session.db, self._source, ())
-        return next(iter([*far, *near]), None)
+        return link_queue.control(self._session.db, self._site.id, ())
 
     def run(self) -> Steps[None]:
         if self._pages:

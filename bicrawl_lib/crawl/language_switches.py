@@ -72,7 +72,7 @@ class SwitchFinder:
         return 0 < len(text) <= LONGEST_LABEL and self._markers.switch(text) == self._language
 
     def _labels(self, element: etree._Element) -> Iterator[str]:
-        parts = list(islice(element.iter(), 7))
+        parts = list(islice(element.iter(etree.Element), 7))
         if len(parts) < 7:
             yield " ".join("".join(map(str, element.itertext())).split())
             for part in parts:

@@ -1,29 +1,24 @@
-"""Turns an answer that is believed into its link's new state, and into what the harvest stores."""
+"""Turns an answer into its link's new state, and into what the harvest stores."""
 
-import logging
 from collections import Counter
 from datetime import UTC, datetime
 
-from bicrawl_lib.crawl.answers import UNREADABLE, Answer
+from bicrawl_lib.crawl.answers import MISSING, Answer
 from bicrawl_lib.crawl.connectivity import reason_of
 from bicrawl_lib.crawl.frontier import Frontier
-from bicrawl_lib.crawl.ingest.harvest import Bequest, Harvest
+from bicrawl_lib.crawl.ingest.harvest import Harvest, SeedMove
 from bicrawl_lib.crawl.ingest.reading import NEEDS_RENDERING, Reading
 from bicrawl_lib.crawl.links import revisits
 from bicrawl_lib.crawl.sites.scope import Target
-from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.extract.confined import OVER_LIMIT
 from bicrawl_lib.fetch.politeness import server_of
 from bicrawl_lib.fetch.redirects import MAX_REDIRECTS, TOO_MANY_REDIRECTS
 from bicrawl_lib.fetch.responses import Failure, Kind, Response
-from bicrawl_lib.store import sites
-from bicrawl_lib.store.links import Link, Priority
+from bicrawl_lib.store import hosts, sites
+from bicrawl_lib.store.links import Doubt, Link, Priority
 from bicrawl_lib.store.references import Outlinks
 from bicrawl_lib.store.sites import Site
 
-log = logging.getLogger(__name__)
-
-MISSING = (404, 410, 451)
 # What a broken application answers in, as well as a plain file.
 ERROR_TYPES = ("text/plain", "application/json")
 NOT_A_SITEMAP = Failure("not a sitemap", permanent=True)
@@ -41,7 +36,10 @@ class Recorder:
     def record(self, frontier: Frontier, answer: Answer) -> None:
         site, link, reply = frontier.site, answer.link, answer.reply
         self.harvest.batch.on(site.id)
-        if answer.redirect:
+        if answer.doubt and link.has_given and not self._has_lasted(site, answer, answer.doubt):
+            self.harvest.batch.visits.append(revisits.after_doubt(link, reason_of(reply)))
+            self.harvest.count(site.id, "doubted")
+        elif answer.redirect:
             self._redirect(site, answer, answer.redirect)
         elif answer.not_modified:
             self._fetched(site, link)
@@ -58,6 +56,16 @@ class Recorder:
         else:
             self.fail(site, link, reply)
 
+    def _has_lasted(self, site: Site, answer: Answer, doubt: Doubt) -> bool:
+        """Meanwhile, the page that it redirects to on its site is fetched at once."""
+        link, target = answer.link, answer.redirect
+        anew = doubt == "moved" and target is not None and target.id != link.redirect_to
+        link.redirect_to = target.id if target else None
+        if target and target.site == site.name and not link.sitemap:
+            self.harvest.discovery.add_link(site, target, Priority.URGENT, link, link.language)
+        site_has_moved = doubt == "moved" and target is not None and target.site == site.moved_to
+        return revisits.lasts(link, doubt, anew=anew) or site_has_moved
+
     def fail(self, site: Site, link: Link, reply: Response | Failure) -> None:
         reason = reason_of(reply)
         status = reply.status if isinstance(reply, Response) else None
@@ -65,15 +73,19 @@ class Recorder:
         if reason in OVER_LIMIT:
             visit = revisits.after_limit(link, reason)
         elif link.guessed_sitemap and (permanent or (status is not None and status < 429)):
-            visit = revisits.after_no_sitemap(link, reason)
+            link.priority = Priority.PROMISING
+            visit = revisits.after_unsure_skip(link, reason)
             if status in MISSING:
                 self._note_catch_all(site, link, False)
         elif isinstance(reply, Failure) and permanent:
-            visit = revisits.after_skip(
-                link, reason, forbidden=reply.kind == Kind.FORBIDDEN, unsure=reply.detail in ERROR_TYPES
+            forbidden, unsure = reply.kind == Kind.FORBIDDEN, reply.detail in ERROR_TYPES
+            visit = (
+                revisits.after_unsure_skip(link, reason)
+                if unsure
+                else revisits.after_skip(link, reason, forbidden=forbidden)
             )
         elif status in MISSING:
-            visit = revisits.after_miss(link, reason, final=status != 404)
+            visit = revisits.after_miss(link, reason)
             if link.seed and (front := self.scope.front(link.url)):
                 self.harvest.discovery.add_link(site, front, Priority.PROMISING, link)
         else:
@@ -90,19 +102,18 @@ class Recorder:
         if response:
             headers = response.headers
             link.etag, link.last_modified = (headers.get(name, "")[:500] or None for name in ("etag", "last-modified"))
+            link.last_modified = None if response.just_modified else link.last_modified
             link.priority = Priority.LISTING if listing or link.seed else Priority.REVISIT
         if link.seed and link.redirect_to is not None:
-            self.harvest.batch.bequests.append(Bequest(link, None))
+            self.harvest.batch.seed_moves.append(SeedMove(link, None))
+        if link.state == "redirected" and is_front(link.url):
+            hosts.note_move(self.db, server_of(link.url), None)
         if site.moved_to and (is_front(link.url) or link.url == site.entry_url):
             sites.update(self.db, site.id, moved_to=None)
         self.harvest.batch.fetched.append(link)
 
     def _page(self, frontier: Frontier, link: Link, response: Response, page: Reading) -> None:
-        try:
-            self.harvest.add_page(frontier.site, link, response, page, datetime.now(UTC))
-        except STRANGE_INPUT:
-            log.exception("Could not take the links of %a", link.url)
-            return self.fail(frontier.site, link, UNREADABLE)
+        self.harvest.add_page(frontier.site, link, response, page, datetime.now(UTC))
         # Its twin may have been put off, or have found no room. Without it, the page would be tried against strangers.
         if not frontier.note_page(link) and link.state == "new" and page.language in self.scope.wanted.rare:
             self.harvest.discovery.seek_twins(link)
@@ -112,7 +123,6 @@ class Recorder:
             self._fetched(frontier.site, link, response, listing=page.listing or is_front(link.url))
         if page.opted_out:  # a 304 could not tell us that it has changed its mind
             link.etag = link.last_modified = None
-        return None
 
     def _redirect(self, site: Site, answer: Answer, target: Target) -> None:
         link, discovery, batch = answer.link, self.harvest.discovery, self.harvest.batch
@@ -124,7 +134,7 @@ class Recorder:
             return self.fail(site, link, NOT_A_SITEMAP)
         heir = link.seed and not target.refusal and (target.site == site.name or self._has_moved(site, answer, target))
         if link.seed:
-            batch.bequests.append(Bequest(link, target.url if heir else None))
+            batch.seed_moves.append(SeedMove(link, target.url if heir else None))
         if link.sitemap:
             discovery.add_sitemap_link(site, target.url, link, redirected=True)
         elif target.site == site.name:
@@ -132,6 +142,8 @@ class Recorder:
         elif not heir:
             ready = link.seed or link.url == site.entry_url or not site.probing
             batch.outlinks.append(Outlinks(link.id, [target.url], ready))
+        if answer.for_good and is_front(link.url) and server_of(target.url) != server_of(link.url):
+            hosts.note_move(self.db, server_of(link.url), server_of(target.url))
         if answer.for_good and target.site != site.name and is_front(link.url) and server_of(link.url) == site.name:
             sites.update(self.db, site.id, moved_to=target.site)
         batch.visits.append(revisits.after_redirect(link, target.id, for_good=answer.for_good))
@@ -141,5 +153,5 @@ class Recorder:
     def _has_moved(site: Site, answer: Answer, target: Target) -> bool:
         """Whether a person's seed redirects for good, and has done so from the start or for more than a night."""
         link = answer.link
-        lasting = link.revisit_hours is None or link.redirect_to == target.id or (site.down and site.doubt is not None)
+        lasting = link.revisit_hours is None or link.redirect_to == target.id
         return answer.for_good and lasting and site.found_on is None

@@ -20,7 +20,7 @@ from bicrawl_lib.crawl.visits import Visitor
 from bicrawl_lib.fetch.politeness import MAX_WAIT_SECONDS, PAUSED, Origin, server_of
 from bicrawl_lib.fetch.responses import Failure, Kind, Response
 from bicrawl_lib.fetch.urls import clean
-from bicrawl_lib.store import hosts, link_queue
+from bicrawl_lib.store import hosts, link_queue, pages
 from bicrawl_lib.store.hosts import StoredOrigin
 from bicrawl_lib.store.links import Link, Priority
 
@@ -33,7 +33,7 @@ MOST_NEW_LINKS = 200_000
 RETRY_SECONDS = (1, 2, 4)
 
 
-class Interrupted(Exception):
+class Interrupted(BaseException):
     """A coroutine can't go on, for no fault of its site. Its link stays due."""
 
 
@@ -42,7 +42,7 @@ class Session:
         self.db, self.scope, self.settings = harvest.db, harvest.scope, harvest.scope.settings
         self.harvest, self.visitor, self.client, self.schedule = harvest, visitor, visitor.client, schedule
         self.frontiers = {frontier.site.id: frontier for frontier in frontiers}
-        self.contact = Contact(self.settings.proxy)
+        self.contact = Contact(self.settings.proxy, has_pages=pages.any_stored(self.db))
         self.committed_at = self.started_at = time.time()
         self._origins: dict[str, tuple[Origin, int, bool]] = {}  # to save: with its site, and whether its rules are new
         self._put_offs: list[Callable[[], int]] = []
@@ -89,7 +89,7 @@ class Session:
 
     def follow_links(self) -> None:
         """Take up the links that were found. A probe asks after every page, and the rest can wait for the commit."""
-        if self.harvest.batch.bequests:
+        if self.harvest.batch.seed_moves:
             self.commit()
         else:
             self._take_up(self.harvest.commit_links())
@@ -158,7 +158,9 @@ class Session:
         host.frontier.budget += host.frontier.budget == 0  # or a budget of one would never reach a page
         if origin.opt_outs != before and (origin.opt_outs or before):
             self.commit()
-            host_opt_outs.apply(self.db, site.id, origin.name, origin.opt_outs)
+            with self.db.begin():
+                freed = host_opt_outs.apply(self.db, hosts.Server(site.id, server_of(url)), [origin.opt_outs])
+                link_queue.ask_again(self.db, freed, 0)
         if not self._keep(host, origin, new_rules=True) or origin.robots_failure:
             return
         if source and robots_due and not site.blacklisted:

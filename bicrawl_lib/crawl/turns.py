@@ -6,29 +6,30 @@ from collections.abc import Iterator
 from bicrawl_lib.crawl import answers
 from bicrawl_lib.crawl.answers import Answer
 from bicrawl_lib.crawl.connectivity import is_sound, reason_of
-from bicrawl_lib.crawl.doubts import REFUSED, Doubts
 from bicrawl_lib.crawl.language_search import Search
 from bicrawl_lib.crawl.parameters import Parameters
 from bicrawl_lib.crawl.recorder import Recorder
 from bicrawl_lib.crawl.schedule import Host
 from bicrawl_lib.crawl.session import Session, Steps
+from bicrawl_lib.crawl.trouble import REFUSED, Trouble
 from bicrawl_lib.fetch.politeness import OVERLOADED, server_of
 from bicrawl_lib.fetch.responses import Failure, Kind, Response
 from bicrawl_lib.fetch.urls import host_of
-from bicrawl_lib.store import link_queue, sites
+from bicrawl_lib.store import bugs, link_queue, sites
 from bicrawl_lib.store.links import Link
 
 # A host is left alone for the rest of the run after this many failures in a row, or timeouts or overloads in a round.
 MOST_FAILURES = 10
 MOST_TIMEOUTS = 3
 MOST_OVERLOADS = 3
+BUG = Failure("a bug in bicrawl")
 
 
 class Turns:
     def __init__(self, session: Session) -> None:
         self._session, self._client, self._db = session, session.client, session.db
         self._recorder = Recorder(session.harvest)
-        self._doubts, self._parameters = Doubts(session, self._recorder), Parameters(session)
+        self._trouble, self._parameters = Trouble(session), Parameters(session)
         self._spellings: dict[int, Iterator[str]] = {}
         self._last_looks: set[int] = set()
         for frontier in session.frontiers.values():
@@ -38,10 +39,17 @@ class Turns:
 
     def wind_up(self) -> None:
         self._session.commit()
-        self._doubts.wind_up(self._session.frontiers.keys())
+        self._trouble.wind_up()
 
     def take(self, host: Host) -> Steps[bool]:
-        """Returns whether the host may have more to do."""
+        """Returns whether the host may have more to do. After a bug in its rules, nothing is asked of its site."""
+        with bugs.contained(self._db, "crawl", host.site.id):
+            return (yield from self._take(host))
+        sites.update(self._db, host.site.id, to_seek=None)
+        self._trouble.leave(host, reason=BUG.reason)
+        return False
+
+    def _take(self, host: Host) -> Steps[bool]:
         session, frontier, site = self._session, host.frontier, host.site
         if site.id in self._last_looks:
             yield from self._last_look(host)
@@ -51,6 +59,9 @@ class Turns:
         if unsaved and (site.probing or frontier.peek(host.name) is None):
             session.follow_links()
         while not host.stopped and (link := frontier.peek(host.name)):
+            if self._trouble.spares(link):
+                frontier.drop(link.id)
+                continue
             if self._client.ready_at(host.name) > time.time():
                 return True
             if self._client.origin(link.url).needs_robots:
@@ -59,7 +70,10 @@ class Turns:
             refusal = self._client.refusal(link.url.partition("#")[0])
             if refusal is None:
                 frontier.take(link)
-                yield from self._visit(host, link)
+                with bugs.contained(self._db, "crawl", site.id, link.id, link.url) as met:
+                    yield from self._visit(host, link)
+                if met:
+                    self._recorder.record(frontier, Answer(link, BUG))
                 return True
             frontier.drop(link.id)
             if not self._respell(host, link, refusal):
@@ -99,7 +113,7 @@ class Turns:
         activity, answered = session.harvest.batch.on(site.id), site.id in session.contact.answers
         if is_sound(reply):
             session.contact.note_answer(site)
-            if not answered and site.down and not site.doubt:
+            if not answered and site.down:
                 for failed in link_queue.retry_after_outage(self._db, site.id):
                     session.push(failed)
             activity.down = False if not answered else activity.down
@@ -112,15 +126,18 @@ class Turns:
         answer = yield from answers.get(self._session, host, link)
         reply, overloaded = answer.reply, answer.status in OVERLOADED
         self._note_contact(host, link, reply)
-        believed = True
         if overloaded and link.id not in host.retried:
             host.retried.add(link.id)
             self._session.push(link)
         else:
-            believed = yield from self._doubts.weigh(host, answer)
-            if believed and answer.page and "?" in link.url:
+            new = link.state == "new" and not link.sitemap
+            self._trouble.note_retry(answer)
+            self._recorder.record(host.frontier, answer)
+            if new:
+                yield from self._trouble.watch(host, answer)
+            if new and answer.page and "?" in link.url and host.frontier.budget > 0:
                 self._parameters.note(host.frontier, link.url, answer.page.text_hash)
-        host.failures = 0 if believed and is_sound(reply) and answer.status not in REFUSED else host.failures + 1
+        host.failures = 0 if is_sound(reply) and answer.status not in REFUSED else host.failures + 1
         host.timeouts += isinstance(reply, Failure) and reply.kind == Kind.TIMEOUT
         host.overloads = host.overloads + 1 if overloaded else 0
         if host.failures >= MOST_FAILURES or host.timeouts >= MOST_TIMEOUTS or host.overloads >= MOST_OVERLOADS:
@@ -133,15 +150,15 @@ class Turns:
         search = Search(session, host)
         yield from search.run()
         sound = True
-        if site.probing and (witness := search.witness()):
-            answer = yield from answers.get(session, host, witness)
-            self._note_contact(host, witness, answer.reply)
-            sound = (yield from self._doubts.weigh(host, answer, as_witness=True)) and is_sound(answer.reply)
+        if site.probing and (control := search.control()):
+            answer = yield from self._trouble.ask(host, control)
+            self._note_contact(host, control, answer.reply)
+            sound = self._trouble.is_itself(answer)
         with self._db.begin():
             sites.update(self._db, site.id, to_seek=None)
             if sound:
                 session.harvest.batch.on(site.id)
                 search.conclude(self._recorder)
+                session.commit()
             else:
-                session.harvest.batch.on(site.id).down, host.frontier.budget = True, 0
-            session.commit()
+                self._trouble.leave(host)

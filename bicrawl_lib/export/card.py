@@ -4,42 +4,20 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from glob import escape
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
+from bicrawl_lib.corpus import review
 from bicrawl_lib.export.formats import Format
+from bicrawl_lib.export.job import Job
 from bicrawl_lib.safe_text import one_line
-
-if TYPE_CHECKING:
-    from bicrawl_lib.export.job import Job
+from bicrawl_lib.store import exports
 
 _HUB_SPLITS = {None: "train", "train": "train", "dev": "validation", "test": "test"}
 _HUB_TYPES = {str: "string", int: "int64", float: "float64"}
-
-
-@dataclass
-class Tally:
-    """What an export wrote."""
-
-    last_round: int = 0  # the latest that had closed
-    row: str = "pair"  # what each row is
-    columns: Mapping[str, Any] = field(default_factory=dict)
-    language: str | None = None  # if it holds only one
-    parts: Counter[str | None] = field(default_factory=Counter)  # rows by split
-    origins: Counter[tuple[str, ...]] = field(default_factory=Counter)  # rows by site and licences
-    excluded: int = 0
-    filler: int = 0
-    unaligned: int = 0  # page pairs of which only the sentence pairs were kept
-    split_by: str | None = None
-
-    def add(self, part: str | None, origins: Iterable[tuple[str, ...]], rows: int) -> None:
-        self.parts[part] += rows
-        self.origins.update(origins)
 
 
 def _table(heading: str, unit: str, counts: Counter[str]) -> list[str]:
@@ -48,7 +26,7 @@ def _table(heading: str, unit: str, counts: Counter[str]) -> list[str]:
     return ["", f"| {heading} | {unit} |", "|---|---:|", *rows]
 
 
-def _loading(job: "Job", card: Path) -> dict[str, object]:
+def _loading(job: Job, card: Path) -> dict[str, object]:
     """What `datasets.load_dataset` needs to load the card's folder."""
     format, columns = job.output.format, job.tally.columns
     files = [
@@ -72,9 +50,25 @@ def _loading(job: "Job", card: Path) -> dict[str, object]:
     return {"configs": [config], "dataset_info": {"features": features}}
 
 
-def render(job: "Job", path: Path) -> str:
-    from bicrawl_lib.corpus import review
+def _precision(job: Job) -> str:
+    """Review draws from the corpus, so it says nothing of a selection that takes more than that."""
+    if job.least < job.settings.min_score or job.selection.machine_translated:
+        return "not measured, as the selection holds pairs that review does not draw from"
+    sample = review.sample(job.db, str(job.held))
+    selected = exports.selected(job.db, job.conditions, [mark.id for mark in sample.marks])
+    return str(
+        sample._replace(marks=[mark for mark in sample.marks if mark.id in selected]).precision() or "not measured"
+    )
 
+
+class DataCard(NamedTuple):
+    path: Path
+
+    def render(self, job: Job) -> str:
+        return _render(job, self.path)
+
+
+def _render(job: Job, path: Path) -> str:
     tally, selection, unit = job.tally, job.selection, f"{job.tally.row.capitalize()}s"
     sites: Counter[str] = Counter()
     licences: Counter[str] = Counter()
@@ -96,9 +90,7 @@ def render(job: "Job", path: Path) -> str:
         f"- Sites: {len(sites):,}",
     ]
     if not tally.language:
-        precision = review.precision(job.db, str(job.held), selection.min_score or 0)
-        above = f", from score {selection.min_score} up" if selection.min_score else ""
-        lines.append(f"- Precision: {f'{precision}{above}' if precision else 'not measured'}")
+        lines.append(f"- Precision: {_precision(job)}")
     lines += [
         f"- Made by bicrawl {version('bicrawl')} on {datetime.now(UTC):%Y-%m-%d}, after round {tally.last_round}",
         f"- Selection: `{str(selection) or 'all'}`",

@@ -1,18 +1,18 @@
 """`export documents`: each page pair whole and in order, or its fully translated paragraphs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress
-from pathlib import Path
 from typing import NamedTuple, TypedDict, get_type_hints
 
 from bicrawl_lib.alignment.segments import NO_BLOCK
 from bicrawl_lib.batches import batches
-from bicrawl_lib.cleaning.filters import pair_id
+from bicrawl_lib.cleaning.exact_ids import exact_id
 from bicrawl_lib.cleaning.masking import mask
-from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
-from bicrawl_lib.export.job import Job
+from bicrawl_lib.export.job import Card, Job, Tally
+from bicrawl_lib.export.withdrawn import Withdrawn
+from bicrawl_lib.extract.blocks import TITLE
 from bicrawl_lib.lang.languages import join
 from bicrawl_lib.store import documents, streams
 from bicrawl_lib.store.documents import Alignment, Correction, Head
@@ -50,7 +50,9 @@ class _Document(NamedTuple):
     titles: list[Line]  # one for each side, so that they are screened as all other text is
 
 
-_HEAD = {name: kind for name, kind in get_type_hints(Head).items() if name not in ("id", "sentences")}
+_HEAD = {
+    name: kind for name, kind in get_type_hints(Head).items() if name not in ("id", "sentences", "src_id", "tgt_id")
+}
 
 
 def _line(src: str, tgt: str, score: float = 0.0, kind: str = "", a: int = NO_BLOCK, b: int = NO_BLOCK) -> Line:
@@ -67,13 +69,25 @@ def _lines(
             lines.append(_line(src, tgt, 0.0, kind, a, b))
             continue
         sound = score >= least and not (faults and str(position) in faults)
-        if corrections and (correction := corrections.get(pair_id(src, tgt))):
-            src, tgt, sound = correction.src or "", correction.tgt or "", sound and correction.wrong is False
+        if corrections and (correction := corrections.get(exact_id(src, tgt))):
+            src, tgt, score = correction.src or "", correction.tgt or "", round(correction.score, 4)
+            sound = score >= least and not correction.wrong
         if sound and (fits is None or fits(src, tgt)):
             lines.append(_line(src, tgt, score, kind, a, b))
         else:
             lines += _line(src, "", 0.0, kind, a), _line("", tgt, 0.0, kind, NO_BLOCK, b)
     return lines
+
+
+def _withdraw(document: _Document, src: Withdrawn, tgt: Withdrawn) -> None:
+    """Empty the titles and unpaired lines that hold such text. A pair goes by what people have said of the pair."""
+    for lines in (document.lines, document.titles):
+        for line in (line for line in lines if not (line["src"] and line["tgt"])):
+            title = lines is document.titles or line["kind"] == TITLE
+            if src.holds(document.head.src_id, line["src"], title=title) or tgt.holds(
+                document.head.tgt_id, line["tgt"], title=title
+            ):
+                line["src"] = line["tgt"] = ""
 
 
 def _screen(job: Job, part: str | None, lines: Sequence[Line]) -> None:
@@ -88,7 +102,10 @@ def _screen(job: Job, part: str | None, lines: Sequence[Line]) -> None:
 
 def _documents(job: Job, part: str | None, fits: Callable[..., bool] | None) -> Iterator[list[_Document]]:
     db, selection = job.db, job.selection
-    corrections = documents.corrections(db, str(job.held))
+    corrections: defaultdict[int, dict[int, Correction]] = defaultdict(dict)
+    for page_pair_id, src, tgt, correction in documents.corrections(db, str(job.held)):
+        corrections[page_pair_id][exact_id(src, tgt)] = correction
+    withdrawn = Withdrawn(db, job.pair.src), Withdrawn(db, job.pair.tgt)
     heads = job.closing(documents.heads(db, job.conditions, part, shuffled=bool(selection.sample)))
     for batch in batches((head for some in heads for head in some), SEGMENTS_AT_ONCE, lambda head: head.sentences + 1):
         aligned = documents.alignments(db, [head.id for head in batch])
@@ -100,6 +117,8 @@ def _documents(job: Job, part: str | None, fits: Callable[..., bool] | None) -> 
             )
             for head in batch
         ]
+        for document in found:
+            _withdraw(document, *withdrawn)
         if selection.mask or selection.exclude or selection.split:
             _screen(job, part, [line for document in found for line in document.lines])
             _screen(job, None, [line for document in found for line in document.titles])  # all may have the same
@@ -150,7 +169,7 @@ def _paragraphs(job: Job, part: str | None, seen: streams.Seen) -> Iterator[list
                 origin = head.src_url, head.tgt_url, head.site, head.src_licence, head.tgt_licence
                 if job.selection.fits(src, tgt):
                     score = min(line["score"] for line in run)
-                    found.setdefault(pair_id(src, tgt), Paragraph(src, tgt, score, *origin, run[0]["kind"], len(run)))
+                    found.setdefault(exact_id(src, tgt), Paragraph(src, tgt, score, *origin, run[0]["kind"], len(run)))
         new = seen.add(list(found))
         rows = [row for key, row in found.items() if key in new][: job.room(part)]
         job.tally.add(part, ((row.site, row.src_licence, row.tgt_licence) for row in rows), len(rows))
@@ -159,7 +178,7 @@ def _paragraphs(job: Job, part: str | None, seen: streams.Seen) -> Iterator[list
             return
 
 
-def write(job: Job, card: Path | None, *, paragraphs: bool) -> Tally:
+def write(job: Job, card: Card | None, *, paragraphs: bool) -> Tally:
     job.tally.row = "paragraph" if paragraphs else "document"
     with job.running(card):
         job.tally.unaligned = documents.count_unaligned(job.db, str(job.held))

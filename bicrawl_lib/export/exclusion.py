@@ -24,10 +24,8 @@ from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract.corpus_files import WALL, read_corpus
 from bicrawl_lib.lang.languages import Pair, particulars
 from bicrawl_lib.lang.sentences import split_sentences
-from bicrawl_lib.lang.words import comparison_key
+from bicrawl_lib.lang.words import SHORTEST_INNER_SENTENCE, comparison_key
 
-# In bytes of its letters. A shorter sentence within a longer text, such as "Yes.", is no sign of a shared origin.
-SHORTEST_INNER_SENTENCE = 15
 # A sentence is found if its wrapped lines, colons and abbreviations cut it into no more than this.
 MOST_PIECES = 12
 # A dot after a longer word than this, at the end of a line, ends a sentence for sure.

@@ -1,17 +1,16 @@
 """What the exports of text share: the choice of a pair, the moment, the splits, and the files with their card."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import or_
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.export import card
-from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.output import Drafts, Output
 from bicrawl_lib.lang import cldr
@@ -23,11 +22,19 @@ from bicrawl_lib.store.selection import Conditions, Selection, of_pairs
 
 if TYPE_CHECKING:
     from bicrawl_lib.export.exclusion import Exclusion
-    from bicrawl_lib.export.splits import Border
 
 
 class _Closable(Protocol):
     def close(self) -> None: ...
+
+
+class Card(Protocol):
+    """A description of the export, which is written with it."""
+
+    @property
+    def path(self) -> Path: ...
+
+    def render(self, job: "Job") -> str: ...
 
 
 C = TypeVar("C", bound=_Closable)
@@ -58,6 +65,26 @@ def _check(selection: Selection, pair: Pair, output: Output) -> None:
         raise BicrawlError("--min-length is above --max-length, so no pair can pass. Swap them.")
 
 
+@dataclass
+class Tally:
+    """What an export wrote."""
+
+    last_round: int = 0  # the latest that had closed
+    row: str = "pair"  # what each row is
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    language: str | None = None  # if it holds only one
+    parts: Counter[str | None] = field(default_factory=Counter)  # rows by split
+    origins: Counter[tuple[str, ...]] = field(default_factory=Counter)  # rows by site and licences
+    excluded: int = 0
+    filler: int = 0
+    unaligned: int = 0  # page pairs of which only the sentence pairs were kept
+    split_by: str | None = None
+
+    def add(self, part: str | None, origins: Iterable[tuple[str, ...]], rows: int) -> None:
+        self.parts[part] += rows
+        self.origins.update(origins)
+
+
 class Job:
     """One export. `pair` is the one that was asked for, and `held` the home's."""
 
@@ -73,11 +100,14 @@ class Job:
         self._stack, self._drafts = ExitStack(), Drafts()
 
     @contextmanager
-    def running(self, card_path: Path | None = None) -> Iterator[None]:
-        """Inside, the home stands still. The files take their names when it is left."""
+    def running(self, card: "Card | None" = None, others: Sequence[Pair] = ()) -> Iterator[None]:
+        """Inside, the home stands still. The files take their names when it is left.
+
+        The pages of `others`, which are further language pairs, are given their splits too.
+        """
         self.output.check()
         with self._drafts, self._stack as stack:
-            card_file = stack.enter_context(self._drafts.open(card_path)) if card_path else None
+            card_file = stack.enter_context(self._drafts.open(card.path)) if card else None
             if self.selection.exclude:
                 from bicrawl_lib.export.exclusion import Exclusion
 
@@ -87,12 +117,14 @@ class Job:
             stack.enter_context(streams.snapshot(self.db))
             self.tally.last_round = exports.last_closed_round(self.db)
             if self.selection.split:
-                from bicrawl_lib.export import splits
+                from bicrawl_lib.corpus import splits
 
+                for other in others:
+                    splits.prepare(self.db, other)
                 self.tally.split_by, self.parts = splits.prepare(self.db, self.held), splits.SPLITS
             yield
-            if card_file and card_path:
-                card_file.write(card.render(self, card_path).encode())
+            if card_file and card:
+                card_file.write(card.render(self).encode())
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -113,17 +145,15 @@ class Job:
         self.tally.parts.update(dict.fromkeys(self.parts, 0))
         return [*self.parts[1:], self.parts[0]]
 
-    @cached_property
-    def _border(self) -> "Border":
-        from bicrawl_lib.export.splits import Border
-
-        return Border(self.db, self.held)
-
     def withheld(self, part: str | None, texts: Sequence[str], language: str) -> list[bool]:
         """For the texts of whole pages: whether each has a sentence that is excluded, or that is another split's."""
         out = self.exclusion.holds(texts, language) if self.exclusion else [False] * len(texts)
         self.tally.excluded += sum(out)
-        return list(map(or_, out, self._border.foreign(part, texts, language))) if part else out
+        if not part:
+            return out
+        from bicrawl_lib.corpus import splits
+
+        return list(map(or_, out, splits.foreign(self.db, part, texts, language)))
 
     def room(self, part: str | None) -> int | None:
         """How many more rows the sample takes."""

@@ -31,10 +31,9 @@ def warc(db: Database, typed_sites: Sequence[str] | None, pair: Pair | None, pat
 
     def responses() -> Iterator[tuple[Response, datetime]]:
         for site_id in exports.archived_sites(db, names):
-            withheld = exports.withheld_pages(db, site_id, [pair.src, pair.tgt] if pair else None)
-            for page_id, url, when, headers, body in pages.raw(db, site_id):
-                if page_id not in withheld:
-                    yield Response(url.partition("#")[0], 200, headers, body), when
+            ids = exports.archived_pages(db, site_id, [pair.src, pair.tgt] if pair else None)
+            for _, url, when, headers, body in pages.raw_of(db, ids):
+                yield Response(url.partition("#")[0], 200, headers, body), when
 
     names = site_names_of(db, typed_sites)
     # Readers expect each record to be a gzip member of its own.

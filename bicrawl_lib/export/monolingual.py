@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
 from typing import NamedTuple, get_type_hints
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.cleaning import filters
 from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
-from bicrawl_lib.export.job import Job, asked_pair
-from bicrawl_lib.extract.blocks import CODE
+from bicrawl_lib.export.job import Card, Job, Tally, asked_pair
+from bicrawl_lib.export.withdrawn import Withdrawn
+from bicrawl_lib.extract.blocks import CODE, TITLE
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.identify import identifier_for
@@ -24,7 +23,7 @@ from bicrawl_lib.lang.sentences import split_sentences
 from bicrawl_lib.lang.words import comparison_key
 from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import documents, pages, sites, streams
+from bicrawl_lib.store import documents, pages, sites, splits, streams
 from bicrawl_lib.store.documents import LonePage
 from bicrawl_lib.store.selection import of_language
 
@@ -46,8 +45,8 @@ class _Sentence(NamedTuple):
     text: str
 
 
-def choose(settings: Settings, language: str, typed_pair: str | None, *, split: bool) -> tuple[Tag, Pair]:
-    """The language that --language names, and the pair whose splits it follows."""
+def choose(settings: Settings, language: str, typed_pair: str | None) -> tuple[Tag, Pair]:
+    """The language that --language names, and a pair that has it."""
     code, *rest = language.replace("_", "-").split("-")
     tag = from_spelling(code)
     pairs = [asked_pair(settings, typed_pair)] if typed_pair else settings.pairs
@@ -55,8 +54,6 @@ def choose(settings: Settings, language: str, typed_pair: str | None, *, split: 
     if not (tag and holding):
         known = dict.fromkeys(its for pair in pairs for its in (pair.src, pair.tgt))
         raise BicrawlError(f"{language} is no language of this corpus. Give --language {' or '.join(known)}.")
-    if split and len(holding) > 1:
-        raise BicrawlError(f"{' and '.join(map(str, holding))} each have their own splits. Choose one with --pair.")
     pair = holding[0]
     other, variant = (pair.tgt, pair.src_variant) if tag.language == pair.src else (pair.src, pair.tgt_variant)
     return Tag.of(tag.language, Pair.parse(f"{language}-{other}").src_variant if rest else variant), pair
@@ -65,6 +62,8 @@ def choose(settings: Settings, language: str, typed_pair: str | None, *, split: 
 class _Pages:
     def __init__(self, job: Job, tag: Tag) -> None:
         self.job, self.tag, self.seen = job, tag, streams.Seen(job.db)
+        self.conditions = of_language(job.db, job.selection, tag)
+        self.withdrawn = Withdrawn(job.db, tag.language)
         self.boilerplate = lru_cache(1)(partial(sites.boilerplate, job.db))
 
     def _sentences(self, batch: Sequence[LonePage]) -> Iterator[_Sentence]:
@@ -79,7 +78,8 @@ class _Pages:
             for number, passage in enumerate(body):
                 if passage.kind != CODE and identifier.passes_for(passage.language, language):
                     for text in split_sentences(passage.text, language):
-                        if self.job.selection.fits(text) and filters.is_clean(text, language, identifier):
+                        fit = self.job.selection.fits(text) and filters.is_clean(text, language, identifier)
+                        if fit and not self.withdrawn.holds(page.id, text, title=passage.kind == TITLE):
                             yield _Sentence(page, number, text)
 
     def _new(self, sentences: Sequence[_Sentence], part: str | None) -> Iterator[_Sentence]:
@@ -93,9 +93,8 @@ class _Pages:
         return (sentence for key, sentence in firsts.items() if key in new)
 
     def rows(self, part: str | None) -> Iterator[list[PageText]]:
-        job, split = self.job, (str(self.job.held), part) if part else None
-        conditions = of_language(job.db, job.selection, self.tag)
-        found = job.closing(documents.lone_pages(job.db, *conditions, split, shuffled=bool(job.selection.sample)))
+        job = self.job
+        found = job.closing(documents.lone_pages(job.db, *self.conditions, part, shuffled=bool(job.selection.sample)))
         for batch in batches((page for some in found for page in some), BYTES_AT_ONCE, lambda page: page.size + 500):
             rows = []
             for page, its in groupby(self._new(list(self._sentences(batch)), part), attrgetter("page")):
@@ -109,10 +108,14 @@ class _Pages:
                 return
 
 
-def write(job: Job, tag: Tag, card: Path | None) -> Tally:
+def write(job: Job, tag: Tag, card: Card | None) -> Tally:
     job.tally.row, job.tally.language = "page", tag.language
-    with job.running(card):
+    with job.running(
+        card, [pair for pair in job.settings.pairs if pair != job.held and tag.language in (pair.src, pair.tgt)]
+    ):
         found = _Pages(job, tag)
+        if job.selection.split:
+            splits.place_lone_pages(job.db, documents.pages_in(found.conditions[0]), found.conditions[1])
         for part in job.held_out_first:
             job.write(Table(get_type_hints(PageText), found.rows(part)), part)
     return job.tally

@@ -5,9 +5,8 @@ from typing import get_type_hints
 from bicrawl_lib.alignment.lexicon.terminology import Term, find_terms
 from bicrawl_lib.corpus import learned_lexicon
 from bicrawl_lib.export import sentences
-from bicrawl_lib.export.card import Tally
 from bicrawl_lib.export.formats import Table
-from bicrawl_lib.export.job import Job
+from bicrawl_lib.export.job import Job, Tally
 from bicrawl_lib.store.exports import SentenceQuery
 
 # Of a larger corpus, a sample of this size is read, since the counting is done in memory.
@@ -16,7 +15,6 @@ MOST_PAIRS = 50_000
 
 def write(job: Job, least_count: int) -> Tally:
     job.tally.row = "term"
-    sentences.catch_up(job.db, job.held)
     with job.running():
         words = learned_lexicon.current(job.db, job.settings, job.held)
         first = job.closing(SentenceQuery(job.db, job.selection, job.conditions).first_rows(MOST_PAIRS))

@@ -1,7 +1,6 @@
 """What a page declares about itself: its date, its licence, and who translated it."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from functools import cache
@@ -20,7 +19,6 @@ _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)([-/.])(\d\d?)\2(\d{4})")
 _DAY = re.compile(r"(?<![\d:])\d\d?(?![\d:])")
 
-_CREATIVE_COMMONS = re.compile(r"creativecommons\.org/(?:licenses/([a-z-]+)|publicdomain/(zero))/(\d\.\d)")
 
 # A widget's own markup is at the top or the bottom of a page.
 MARKUP_BYTES = 6000
@@ -112,15 +110,6 @@ def published(document: Document, wanted: Wanted) -> date | None:
     if not _year("\n".join(texts)):  # most pages, at a fifth of the cost
         return None
     return next(filter(None, (date_in(text, wanted) for text in texts)), None)
-
-
-def licence(document: Document, urls: Iterable[str]) -> str | None:
-    """An SPDX name for a Creative Commons licence that the page links to; else what it marks as its licence."""
-    declared = document.meta.get("license") or document.meta.get("dcterms.license", "")
-    for url in (declared, *urls):
-        if "creativecommons" in url and (found := _CREATIVE_COMMONS.search(url)):
-            return f"CC0-{found[3]}" if found[2] else f"CC-{found[1].upper()}-{found[3]}"
-    return " ".join(declared.split())[:200] or None
 
 
 def machine_translator(document: Document, html: bytes) -> str | None:

@@ -84,6 +84,12 @@ class Response:
             return None
         return max(0.0, until - (_timestamp(self.headers.get("date", "")) or time.time()))
 
+    @property
+    def just_modified(self) -> bool:
+        """Such a Last-Modified may be only the time of the request, which validates nothing (RFC 9110, 8.8.2.2)."""
+        modified, now = _timestamp(self.headers.get("last-modified", "")), _timestamp(self.headers.get("date", ""))
+        return modified is not None and (now or time.time()) - modified < 60
+
     def _resolve(self, target: str) -> str | None:
         # Browsers escape a header's bytes as they came, which suits UTF-8 and GBK alike.
         return clean(_HIGH_BYTE.sub(lambda byte: f"%{ord(byte[0]):02X}", target), self.url)

@@ -143,6 +143,10 @@ _key_characters = _KeyCharacters()
 _ASCII_LEFT_OUT = bytes(code for code in range(128) if not _key_characters[code])
 
 
+# In bytes of its letters. A shorter sentence within a longer text, such as "Yes.", is no sign of a shared origin.
+SHORTEST_INNER_SENTENCE = 15
+
+
 def comparison_key(text: str) -> str:
     """A key shared by texts that differ only in case, spacing, punctuation, width or script variant."""
     text = _plain(text)

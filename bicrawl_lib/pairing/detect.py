@@ -1,27 +1,36 @@
 """The bilingual detector of one bucket: it pairs each site's pages, and has the site judged."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.corpus import learned_lexicon
+from bicrawl_lib.crawl.page_versions import settle
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.sites.verdicts import judge
-from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.lang.wanted import wanted_by
+from bicrawl_lib.pairing import additions
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.pairing.site_pages import SitePages
 from bicrawl_lib.pairing.site_pairing import Pairing
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import descriptions, erasure, links, neighbours, rounds, sites, verdicts
+from bicrawl_lib.store import (
+    bugs,
+    descriptions,
+    erasure,
+    links,
+    neighbours,
+    page_pairs,
+    page_versions,
+    rounds,
+    sites,
+    verdicts,
+)
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.links import Link, Priority
 from bicrawl_lib.store.rounds import Round
 from bicrawl_lib.store.sites import Site
-
-log = logging.getLogger(__name__)
 
 # URLs that nothing links to, which a round may try on one site unless a template names them. Each may cost it a 404.
 GUESSES = 20
@@ -38,22 +47,31 @@ def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None
         return
     ids = [site.id for site in waiting]
     erasure.erase_opted_out(db, ids)
-    scope, changed = Scope.of(db, settings), descriptions.sites_with_work(db, ids)
+    scope, with_versions = Scope.of(db, settings), page_versions.sites_with_new(db, ids)
+    changed = with_versions.union(descriptions.sites_with_work(db, ids))
     sketchers = [_sketcher(learned_lexicon.current(db, settings, pair)) for pair in settings.pairs] if changed else []
+    alone = [site for site in waiting if site.banned or site.id in changed]
     for batch in batches((site for site in waiting if not site.banned and site.id not in changed), SITES_AT_ONCE):
-        judge(db, batch, settings.pairs, pending=False)
-    for site in waiting:
-        if site.banned:
-            sites.update(db, site.id, pending=False)
-        elif site.id in changed:
-            try:
+        try:
+            judge(db, batch, settings.pairs, pending=False)
+        except Exception as error:
+            bugs.describe(error)
+            alone += batch
+    for site in alone:
+        with bugs.contained(db, "detect", site.id) as met:
+            if site.banned:
+                sites.update(db, site.id, pending=False)
+            elif site.id in changed:
+                versions = settle(db, site, round_.id) if site.id in with_versions else []
+                erasure.erase_opted_out(db, [site.id] if versions else [])
                 _pair(db, scope, site, sketchers, round_)
-            except STRANGE_INPUT:
-                log.exception("Could not pair the pages of %s", site.name)
-                with db.begin():  # they stay changed, and get another try when the site is next crawled
-                    rounds.count(db, round_.id, "detect", {(site.id, "unreadable site"): 1})
-                    links.put_off_site(db, site.id, links.NEXT_NIGHT, "its pages could not be paired")
-                    sites.update(db, site.id, pending=False)
+                additions.align(db, scope, site, sketchers, versions)
+            else:
+                judge(db, [site], settings.pairs, pending=False)
+        if met:
+            with db.begin():  # its pages stay changed
+                links.put_off_site(db, site.id, links.NEXT_NIGHT, "its pages could not be paired", retry=True)
+                sites.update(db, site.id, pending=False)
 
 
 def _pair(db: Database, scope: Scope, site: Site, sketchers: Sequence[Sketcher], round_: Round) -> None:
@@ -74,6 +92,7 @@ def _pair(db: Database, scope: Scope, site: Site, sketchers: Sequence[Sketcher],
             pairing.save()
             counts = Counter({(site.id, outcome): n for outcome, n in pairing.counts.items()})
             rounds.count(db, round_.id, "detect", counts, pairing.name)
+        page_pairs.recheck_edited(db, [page.id for page in stored.waiting if page.changed])
         descriptions.mark_seen(db, [page.id for page in stored.waiting if page.changed])
         rounds.count(db, round_.id, "detect", {(site.id, reason): n for reason, n in stored.dropped.items()})
         judge(db, [site], pairs, pending=bool(neighbours.waiting(db, site.id, 1)))

@@ -1,5 +1,6 @@
 """What a person can do about each reason why a link or a page gave nothing."""
 
+BUG = "That is a bug in bicrawl, so please report it. The next run tries again."
 UNPAIRED = (
     "If it has a translation, give that as a seed, or add a `translation` rule to the site's template "
     "and run `bicrawl remine`."

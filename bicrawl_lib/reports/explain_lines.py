@@ -1,7 +1,7 @@
 """The lines that a page's story and a site's are both made of."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from bicrawl_lib.fetch.urls import origin_of
 from bicrawl_lib.reports import advice
 from bicrawl_lib.reports.wording import when
 from bicrawl_lib.store import explanations
+from bicrawl_lib.store.bugs import Bug
 from bicrawl_lib.store.database import Database
 
 SHOWN_REASONS = 6
@@ -66,3 +67,9 @@ def robots(db: Database, url: str) -> Lines:
     if body and (rule := Robots(body).rule_for(url.partition("#")[0])):
         yield "Stopped by", f"{origin_of(url)}/robots.txt, at the line `{rule}`"
         yield from advise("robots.txt")
+
+
+def bug_lines(found: Sequence[Bug]) -> Lines:
+    yield from (("Bug", str(bug)) for bug in found[:SHOWN_REASONS])
+    if found:
+        yield NEXT_STEP, advice.BUG

@@ -9,6 +9,7 @@ from bicrawl_lib.reports.explain_lines import (
     NEXT_STEP,
     Lines,
     advise,
+    bug_lines,
     counted,
     due,
     for_pair,
@@ -17,8 +18,9 @@ from bicrawl_lib.reports.explain_lines import (
     robots,
 )
 from bicrawl_lib.reports.wording import when
-from bicrawl_lib.store import explanations, pages, sites
+from bicrawl_lib.store import bugs, explanations, pages, sites
 from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.doubts import DOUBTS
 from bicrawl_lib.store.explanations import LinkStory, PageStory
 from bicrawl_lib.store.sites import Site
 
@@ -36,6 +38,7 @@ def tell(db: Database, scope: Scope, site: Site, target: Target) -> Lines:
         yield "Link", "not a known link: no page read so far links to it, or it was dead and has been pruned"
         yield NEXT_STEP, f"To fetch it, make it a seed: `bicrawl run {target.url}`."
     yield from stopped
+    yield from bug_lines([bug for bug in bugs.listed(db, site.name) if bug.url == (link.url if link else target.url)])
     if page:
         yield from _page(db, scope, site, page)
 
@@ -51,11 +54,11 @@ def _link(db: Database, site: Site, link: LinkStory) -> Lines:
         yield "Found", "as a seed" if link.seed else "as a place to start on its site"
     state = {"new": "not fetched yet", "gone": "gone for good"}.get(link.state, link.state)
     if link.redirect_to is not None:
-        state += f" to {_url_of(db, link.redirect_to)}"
+        state += f"{'' if link.state == 'redirected' else ', and now redirects'} to {_url_of(db, link.redirect_to)}"
     reason = f" ({link.reason})" if link.reason else ""
     yield "Link", state + reason + (f", last tried {when(link.crawled_at)}" if link.crawled_at else "")
-    if link.doubted:
-        yield "Doubted", "its last answer is not believed yet, so what was stored before stays"
+    if link.doubt and link.doubted_since and link.state == "fetched":
+        yield "Doubted", f"it has {DOUBTS[link.doubt]} since {when(link.doubted_since)}; what was stored stays for now"
     if link.barred:
         yield "Next due", "never, as reading it would break the limit again"
     elif link.state != "gone" and (not site.blacklisted or link.seed):
@@ -65,6 +68,8 @@ def _link(db: Database, site: Site, link: LinkStory) -> Lines:
 
 def _page(db: Database, scope: Scope, site: Site, page: PageStory) -> Lines:
     yield "Page", f"“{page.title}”, stored {when(page.crawled_at)}" + "; it has since vanished" * page.vanished
+    if page.hidden:
+        yield "Hidden", "it, or the page that it has moved to, opts out; its text is deleted if that lasts"
     if page.unusable:
         yield "Not mined", page.unusable
         yield from advise(page.unusable)

@@ -3,9 +3,19 @@
 from bicrawl_lib.cleaning.machine_translation import plug_ins
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.lang.languages import Pair
-from bicrawl_lib.reports.explain_lines import NEXT_STEP, Lines, advise, counted, due, for_pair, kept_and_dropped, robots
+from bicrawl_lib.reports.explain_lines import (
+    NEXT_STEP,
+    Lines,
+    advise,
+    bug_lines,
+    counted,
+    due,
+    for_pair,
+    kept_and_dropped,
+    robots,
+)
 from bicrawl_lib.reports.wording import SHOWN_NAMES, when
-from bicrawl_lib.store import census, doubts, explanations, sites
+from bicrawl_lib.store import bugs, census, doubts, explanations, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.explanations import SiteVerdict
 from bicrawl_lib.store.sites import Site
@@ -18,8 +28,9 @@ def tell(db: Database, scope: Scope, site: Site) -> Lines:
         yield from for_pair(scope, verdict.pair, _verdict(site, verdict))
     if site.decision and (decided := explanations.decided(db, site.id)):
         yield "Decision", f"{DECISIONS[site.decision]} since {decided.day}, whatever the verdict: {decided.reason}"
-    if site.doubt and site.doubted_since:
-        yield "Doubted", f"{doubts.FATES[site.doubt]}, since {when(site.doubted_since)}"
+    yield from bug_lines(bugs.listed(db, site.name))
+    for doubted in doubts.doubted(db, site.name):
+        yield "Doubted", f"{doubted.reason}, since {when(doubted.since)}"
         yield NEXT_STEP, "Nothing yet. Its stored pages and pairs are kept, and the change is believed if it lasts."
     if site.distance is None:
         yield "Found", "not by the crawl: a web archive or a person named it"

@@ -7,8 +7,9 @@ from datetime import timedelta
 from bicrawl_lib.corpus import review
 from bicrawl_lib.reports.wording import SHOWN_NAMES, size, span
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import doubts, rounds
+from bicrawl_lib.store import bugs, doubts, rounds
 from bicrawl_lib.store import status as stored
+from bicrawl_lib.store.bugs import Bug
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.doubts import Doubted
 from bicrawl_lib.store.status import HomeFacts, PairFacts
@@ -33,6 +34,7 @@ class CorpusStatus(PairFacts):
             "from machine-translated sites": self.machine_translated_pairs,
             "marked wrong": self.marked_wrong,
             "rejected": self.rejected,
+            "hidden by a new opt-out": self.hidden,
         }
         return ", ".join(f"{n:,} {why}" for why, n in counts.items() if n)
 
@@ -43,6 +45,7 @@ class Status(HomeFacts, CorpusStatus):
 
     by_pair: list[CorpusStatus]
     doubted: list[Doubted]
+    bugs: list[Bug]
     failure: str | None  # why the latest night failed
     free_bytes: int | None  # unknown for one's own server
     problems: list[str]
@@ -73,6 +76,7 @@ def gather(db: Database, settings: Settings, within: timedelta | None) -> Status
         **vars(stored.of_home(db)),
         by_pair=by_pair,
         doubted=doubts.doubted(db),
+        bugs=bugs.listed(db),
         failure=rounds.failure(db),
         free_bytes=None,
         problems=[],

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from bicrawl_lib.reports.advice import rendering_advice
+from bicrawl_lib.reports.advice import BUG, rendering_advice
 from bicrawl_lib.reports.status import CorpusStatus, Status
 from bicrawl_lib.reports.wording import SHOWN_NAMES, size, some, span
 from bicrawl_lib.safe_text import one_line
@@ -54,6 +54,10 @@ def _lines(status: Status) -> Lines:
     yield from () if several else _sites(status)
     for place, line in enumerate(doubts(status)):
         yield "" if place else "Doubted", line
+    for place, bug in enumerate(status.bugs[:SHOWN_NAMES]):
+        yield "" if place else "Bugs", str(bug)
+    if status.bugs:
+        yield "", f"{len(status.bugs):,} in all. {BUG}"
     if shells := status.needs_rendering:
         yield "Rendering", f"needs rendering: {some(shells, len(shells))}; {rendering_advice()}"
     yield "Links due", f"{status.links_due:,} on bilingual sites"
@@ -86,6 +90,7 @@ def as_prometheus(status: Status) -> str:
     left_out = by_pair(lambda corpus: corpus.machine_translated_pairs, ',reason="machine-translated"')
     left_out |= by_pair(lambda corpus: corpus.marked_wrong, ',reason="marked wrong"')
     left_out |= by_pair(lambda corpus: corpus.rejected, ',reason="rejected"')
+    left_out |= by_pair(lambda corpus: corpus.hidden, ',reason="hidden"')
     sites = {f'pair="{c.pair}",verdict="{name}"': c.sites.get(name, 0) for c in status.by_pair for name in VERDICTS}
     ended = status.last_closed_at and round(status.last_closed_at.timestamp())
     gauges = [
@@ -95,6 +100,7 @@ def as_prometheus(status: Status) -> str:
         ("precision_ratio", "Reviewed pairs that are right.", by_pair(lambda c: c.precision and c.precision.share)),
         ("sites", "Sites by verdict.", sites),
         ("sites_doubted", "Sites whose answers are not believed yet.", {"": len(status.doubted)}),
+        ("bugs", "Pages and sites that a bug in bicrawl has cost.", {"": len(status.bugs)}),
         ("links_due", "Links that are due on bilingual sites.", {"": status.links_due}),
         ("round", "The number of the latest round.", {"": status.round or 0}),
         ("running", "Whether a round is at work.", {"": status.running}),

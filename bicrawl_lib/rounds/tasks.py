@@ -15,6 +15,7 @@ from bicrawl_lib.crawl.links.refresh import prune, refresh
 from bicrawl_lib.crawl.seeds import adding
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.memory import collect_rarely
+from bicrawl_lib.rounds import upgrade
 from bicrawl_lib.rounds.pairs import start_new
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import erasure, language_pairs, rounds, sites
@@ -39,8 +40,9 @@ def add_seeds(db: Database, settings: Settings, urls: Sequence[str]) -> None:
 def begin(db: Database, settings: Settings, stop_at: datetime | None, *, first: bool, everything: bool) -> int:
     """Open a round, or take up the one that was left open, and refresh and prune the link repository."""
     with db.lock("home"):
-        round_id = rounds.begin(db, settings.crawlers, stop_at)
+        round_id = rounds.begin(db, settings.crawlers, stop_at, first=first)
         settings = settings.holding(language_pairs.names(db))
+        upgrade.finish(db, settings)
         if unfinished := erasure.unfinished(db):
             with db.begin():
                 erasure.erase_sites(db, unfinished)

@@ -46,6 +46,9 @@ def note_seen(db: Database, captured: Mapping[int, datetime]) -> None:
         ids=list(captured),
         times=list(captured.values()),
     )
+    sql = """UPDATE pages p SET moved_to = redirect_to FROM links l WHERE l.id = p.id AND l.id = ANY(%(ids)s::bigint[])
+             AND state = 'redirected' AND l.crawled_at > p.crawled_at"""
+    db.execute(sql, ids=list(captured))
 
 
 def unusable_pages(db: Database, site_id: int, reasons: Collection[str]) -> set[int]:

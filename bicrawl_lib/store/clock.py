@@ -6,8 +6,8 @@ from bicrawl_lib.store.database import Database
 _PAST = {
     "rounds": ("started_at", "closed_at"),
     "home": ("seeded_at",),
-    "sites": ("found_at", "crawled_at", "doubted_since"),
-    "links": ("crawled_at",),
+    "sites": ("found_at", "crawled_at"),
+    "links": ("crawled_at", "doubted_since"),
     "pages": ("found_at", "crawled_at"),
     "page_pairs": ("paired_at",),
     "sentence_sources": ("added_at", "changed_at"),

@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from bicrawl_lib.store.database import Database
-
-# What is told of the corpus's changes: Airflow's Asset, and the delta files.
-Outlet = Literal["announced", "delivered"]
 
 
 class HomeCopy(NamedTuple):
@@ -53,12 +50,13 @@ def stopped_since(db: Database, moment: datetime) -> bool:
     return bool(db.value("SELECT stopped_at BETWEEN %(moment)s AND now() FROM deployment", moment=moment))
 
 
-def told_up_to(db: Database, outlet: Outlet) -> int:
-    return int(db.value(f"SELECT {outlet}_round FROM deployment") or 0)
+def announced_round(db: Database) -> int:
+    """The last whose changes Airflow's Asset has told of."""
+    return int(db.value("SELECT announced_round FROM deployment") or 0)
 
 
-def note_told(db: Database, outlet: Outlet, round_id: int) -> None:
-    db.execute(f"UPDATE deployment SET {outlet}_round = %(round)s", round=round_id)
+def note_announced(db: Database, round_id: int) -> None:
+    db.execute("UPDATE deployment SET announced_round = %(round)s", round=round_id)
 
 
 def changed_since(db: Database, round_id: int) -> bool:
@@ -73,10 +71,6 @@ def changed_since(db: Database, round_id: int) -> bool:
             round=round_id,
         )
     )
-
-
-def last_closed_round(db: Database) -> int:
-    return int(db.value("SELECT coalesce(max(id), 0) FROM rounds WHERE closed_at IS NOT NULL"))
 
 
 def bucket_totals(db: Database, round_id: int, bucket: int | None) -> dict[tuple[str, str], int]:

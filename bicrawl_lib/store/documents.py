@@ -1,6 +1,5 @@
 """Whole page pairs and whole pages, as the exports of documents and of one language read them."""
 
-from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,8 +7,8 @@ from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.store import streams
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.page_pairs import unpack_alignment
-from bicrawl_lib.store.selection import MOMENT, NOT_FORGOTTEN, PAGE_PAIRS, Conditions
-from bicrawl_lib.store.splits import TRAIN
+from bicrawl_lib.store.selection import MOMENT, Conditions
+from bicrawl_lib.store.splits import MEMBERS
 
 HEADS_AT_ONCE = 2000
 
@@ -31,6 +30,8 @@ class Head(NamedTuple):
     tgt_variant: str
     id: int
     sentences: int
+    src_id: int
+    tgt_id: int
 
 
 class Alignment(NamedTuple):
@@ -44,6 +45,7 @@ class Correction(NamedTuple):
     src: str | None  # None: they have rejected it
     tgt: str | None
     wrong: bool | None
+    score: float
 
 
 class LonePage(NamedTuple):
@@ -58,12 +60,11 @@ class LonePage(NamedTuple):
 
 
 def heads(db: Database, conditions: Conditions, split: str | None, shuffled: bool) -> Generator[list[Head], None, None]:
-    in_split = """AND page_pair_id IN (SELECT page_pair_id FROM split_members m JOIN splits s USING (pair)
-                                       WHERE s.id = unit_id AND split = %(part)s)"""
+    in_split = f"AND page_pair_id IN (SELECT page_pair_id FROM {MEMBERS} _ WHERE split = %(part)s)"
     sql = f"""SELECT src_url, tgt_url, site, src_title, tgt_title, round(page_score * 10000::float) / 10000, {MOMENT},
                      evidence, coalesce(src_licence, ''), coalesce(tgt_licence, ''), coalesce(src_variant, ''),
-                     coalesce(tgt_variant, ''), page_pair_id, sentences
-              FROM {PAGE_PAIRS} _ WHERE NOT retired AND {conditions.pages} {in_split if split else ""}
+                     coalesce(tgt_variant, ''), page_pair_id, sentences, src_id, tgt_id
+              FROM open_page_pairs _ WHERE NOT retired AND {conditions.pages} {in_split if split else ""}
               ORDER BY {"md5(src_url || tgt_url)" if shuffled else "src_url, tgt_url"}"""
     return streams.cursor(db, Head, sql, conditions.parameters | {"part": split}, HEADS_AT_ONCE)
 
@@ -88,37 +89,38 @@ def count_unaligned(db: Database, pair: str) -> int:
     return int(db.value(sql, pair=pair))
 
 
-def corrections(db: Database, pair: str) -> dict[int, dict[int, Correction]]:
-    """By page pair, and then by the id of the sentence pair as it was mined."""
-    found = defaultdict[int, dict[int, Correction]](dict)
-    for page_pair_id, sentence_id, *fields in db.rows(
-        """SELECT s.page_pair_id, sentence_id, now.src, now.tgt, wrong
-           FROM (SELECT sentence_id, pair FROM edits UNION SELECT sentence_id, pair FROM reviews WHERE NOT correct) _
-           JOIN sentence_sources s USING (sentence_id, pair)
-           LEFT JOIN scored_sources now ON (now.id, now.page_pair_id) = (sentence_id, s.page_pair_id)
-           WHERE s.pair = %(pair)s AND NOT retired""",
+def corrections(db: Database, pair: str) -> list[tuple[int, str, str, Correction]]:
+    """Each with its page pair, and the two texts as they were mined."""
+    rows = db.rows(
+        """SELECT page_pair_id, mined_src, mined_tgt, CASE WHEN NOT rejected THEN src END,
+                  CASE WHEN NOT rejected THEN tgt END, wrong OR rejected, score
+           FROM all_sources WHERE pair = %(pair)s AND id = ANY(ARRAY(
+               SELECT sentence_id FROM edits WHERE undone_at IS NULL
+               UNION SELECT sentence_id FROM marks_now WHERE NOT correct))""",
         pair=pair,
-    ):
-        found[page_pair_id][sentence_id] = Correction(*fields)
-    return dict(found)
+    )
+    return [(page_pair_id, src, tgt, Correction(*fields)) for page_pair_id, src, tgt, *fields in rows]
+
+
+def withdrawn(db: Database) -> list[tuple[int, str]]:
+    """The texts that people have rejected or corrected away, each with a page that has given it."""
+    return [(page_id, text) for page_id, text in db.rows("SELECT DISTINCT page_id, text FROM withdrawn_texts")]
+
+
+def pages_in(conditions: str) -> str:
+    """A query for the pages that an export of one language reads."""
+    return f"""SELECT * FROM (
+                   SELECT p.id, site_id, url, name AS site, p.crawled_at, licence, language, holds, script, variant,
+                          size, coalesce(p.machine_translated, s.machine_translated) IS NOT NULL AS machine_translated
+                   FROM open_pages p JOIN sites s ON s.id = site_id
+                   WHERE unusable IS NULL AND NOT vanished AND text_hash IS DISTINCT FROM catch_all) page
+               WHERE {conditions}"""
 
 
 def lone_pages(
-    db: Database, conditions: str, parameters: Mapping[str, object], split: tuple[str, str] | None, shuffled: bool
+    db: Database, conditions: str, parameters: Mapping[str, object], split: str | None, shuffled: bool
 ) -> Generator[list[LonePage], None, None]:
-    """`split` is a language pair and one of its splits. A page goes with its twin, or else its site, or to train."""
-    twins = """(SELECT min(split) FROM page_pairs pp JOIN split_members ON page_pair_id = pp.id
-                JOIN splits ON (splits.pair, splits.id) = (pp.pair, unit_id)
-                WHERE pp.pair = %(pair)s AND (src_id = page.id OR tgt_id = page.id))"""
-    its_site = "(SELECT split FROM splits WHERE (pair, id) = (%(pair)s, site_id))"
-    sql = f"""SELECT url, site, {MOMENT}, coalesce(licence, ''), coalesce(variant, ''), id, site_id, size FROM (
-                  SELECT p.id, site_id, url, name AS site, p.crawled_at, licence, language, holds, script,
-                         variant, size, coalesce(p.machine_translated, s.machine_translated) IS NOT NULL
-                             AS machine_translated
-                  FROM pages p JOIN sites s ON s.id = site_id
-                  WHERE unusable IS NULL AND NOT opted_out AND NOT vanished AND text_hash IS DISTINCT FROM catch_all
-                    AND site_id {NOT_FORGOTTEN}) page
-              WHERE {conditions} {f"AND coalesce({twins}, {its_site}, '{TRAIN}') = %(part)s" if split else ""}
+    sql = f"""SELECT url, site, {MOMENT}, coalesce(licence, ''), coalesce(variant, ''), id, site_id, size
+              FROM ({pages_in(conditions)}) _ {"JOIN splits USING (id) WHERE split = %(part)s" if split else ""}
               ORDER BY {"id" if shuffled else 'site COLLATE "C", length(url), url COLLATE "C"'}"""
-    pair, part = split or (None, None)
-    return streams.cursor(db, LonePage, sql, {**parameters, "pair": pair, "part": part}, HEADS_AT_ONCE)
+    return streams.cursor(db, LonePage, sql, {**parameters, "part": split}, HEADS_AT_ONCE)

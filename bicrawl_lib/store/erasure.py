@@ -28,7 +28,7 @@ def holdings(db: Database, names: Collection[str]) -> Holdings:
 
 def erase_opted_out(db: Database, site_ids: Collection[int]) -> None:
     """Delete all that was mined from the sites' pages which have since opted out."""
-    ids = db.column(
+    ids = site_ids and db.column(
         """WITH out AS (SELECT id FROM pages WHERE opted_out AND site_id = ANY(%(sites)s))
            SELECT id FROM page_pairs WHERE src_id IN (TABLE out)
            UNION SELECT id FROM page_pairs WHERE tgt_id IN (TABLE out)""",
@@ -51,13 +51,12 @@ def erase_sites(db: Database, site_ids: Collection[int]) -> None:
     for table in ("page_bodies", "outlinks"):
         its_ids = f"SELECT id FROM pages WHERE {its} UNION SELECT id FROM links WHERE {its}"
         db.execute(f"DELETE FROM {table} WHERE id IN ({its_ids})", sites=ids)
-    described = ("page_terms", "page_misses", "page_marks", "verdicts", "blacklist")
-    for table in (*described, "alternates", "pages", "links", "hosts"):
+    described = ("page_terms", "page_misses", "page_marks", "verdicts", "blacklist", "bugs")
+    for table in (*described, "alternates", "pages", "page_versions", "links", "hosts"):
         db.execute(f"DELETE FROM {table} WHERE {its}", sites=ids)
     db.execute(
         """UPDATE sites SET boilerplate = DEFAULT, catch_all = NULL, pending = false, needs_rendering = false,
-                            down = false, answers_any = DEFAULT, doubt = DEFAULT, doubted_since = DEFAULT,
-                            to_seek = DEFAULT, sought = DEFAULT
+                            down = false, answers_any = DEFAULT, to_seek = DEFAULT, sought = DEFAULT
            WHERE id = ANY(%(sites)s)""",
         sites=ids,
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bicrawl_lib.store.blacklist import Entry
 from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.links import Doubt
 
 Tally = dict[str, int]
 
@@ -19,7 +20,8 @@ class LinkStory(NamedTuple):
     redirect_to: int | None
     crawled_at: datetime | None
     due_at: datetime
-    doubted: bool
+    doubt: Doubt | None
+    doubted_since: datetime | None
     barred: bool
 
 
@@ -28,6 +30,7 @@ class PageStory(NamedTuple):
     title: str
     crawled_at: datetime
     vanished: bool
+    hidden: bool
     unusable: str | None
     changed: bool
     language: str | None
@@ -99,11 +102,9 @@ def miss(db: Database, page_id: int, pair: str) -> Miss:
 
 
 _PAGE_PAIRS = """
-    SELECT pp.id, name AS site, pair, a.url AS src_url, b.url AS tgt_url, a.title AS src_title, b.title AS tgt_title,
-           score, evidence, outcomes, faults, alignment IS NOT NULL AS aligned
-    FROM page_pairs pp JOIN pages a ON a.id = src_id JOIN pages b ON b.id = tgt_id JOIN sites s ON s.id = pp.site_id
-    WHERE NOT retired AND NOT a.opted_out AND NOT b.opted_out
-      AND pp.site_id NOT IN (SELECT site_id FROM decisions WHERE decision = 'forget')"""
+    SELECT pp.id, site, pp.pair, src_url, tgt_url, src_title, tgt_title, score, pp.evidence, outcomes, faults,
+           alignment IS NOT NULL AS aligned
+    FROM page_pairs pp JOIN open_page_pairs ON page_pair_id = pp.id WHERE NOT pp.retired"""
 
 
 def page_pair(db: Database, page_pair_id: int) -> PagePairStory | None:
@@ -111,13 +112,13 @@ def page_pair(db: Database, page_pair_id: int) -> PagePairStory | None:
 
 
 def page_pairs_of_page(db: Database, page_id: int, pair: str) -> list[PagePairStory]:
-    sql = f"{_PAGE_PAIRS} AND %(id)s IN (src_id, tgt_id) AND pair = %(pair)s ORDER BY pp.id"
+    sql = f"{_PAGE_PAIRS} AND %(id)s IN (pp.src_id, pp.tgt_id) AND pp.pair = %(pair)s ORDER BY pp.id"
     return db.records(PagePairStory, sql, id=page_id, pair=pair)
 
 
 def page_pairs_of_site(db: Database, site_id: int, pair: str, limit: int, offset: int) -> list[PagePairStory]:
     """The newest first."""
-    sql = f"""{_PAGE_PAIRS} AND pp.site_id = %(id)s AND pair = %(pair)s
+    sql = f"""{_PAGE_PAIRS} AND pp.site_id = %(id)s AND pp.pair = %(pair)s
               ORDER BY pp.id DESC LIMIT %(limit)s OFFSET %(offset)s"""
     return db.records(PagePairStory, sql, id=site_id, pair=pair, limit=limit, offset=offset)
 

@@ -1,11 +1,12 @@
-"""The rows of the exports of sentence pairs, page pairs and sites; and the cursors of --since."""
+"""The rows of the exports of sentence pairs, page pairs, sites and raw pages."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from typing import NamedTuple
 
-from bicrawl_lib.store import streams
+from bicrawl_lib.store import cursors, streams
+from bicrawl_lib.store.cursors import Cursor
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.store.selection import MOMENT, NOT_FORGOTTEN, PAGE_PAIRS, SCORE, Conditions, Selection
+from bicrawl_lib.store.selection import MOMENT, SCORE, Conditions, Selection
 
 PAIRS_PER_PATTERN = 3
 # Up to this many rows are looked up one by one, and not found by sorting the corpus.
@@ -49,17 +50,16 @@ class SiteLine(NamedTuple):
     requests: int
 
 
-class Cursor(NamedTuple):
-    round_id: int
-    options: str
-
-
 # JSON readers and spreadsheets round a 64-bit number.
 _ID = "lpad(to_hex(id), 16, '0')"
 # No NULLs: `datasets` takes a column's type from the first rows, and fails when a licence turns up later.
 _VALUES = f"""src, tgt, {SCORE}, src_url, tgt_url, site, {MOMENT}, evidence, coalesce(src_licence, ''),
               coalesce(tgt_licence, ''), coalesce(script, ''), added_round, {_ID}"""
+# Of all that a row says. It is never 0, which stands for a row in an unknown form.
+_HASH = """hash_record_extended(ROW(src, tgt, score, src_url, tgt_url, site, crawled_at, evidence, src_licence,
+                                    tgt_licence, script, added_round), 0) | 1"""
 _SINCE = "coalesce((SELECT closed_at FROM rounds WHERE id = %(since)s), '-infinity')"
+_IDS = "SELECT ('x' || unnest(%(ids)s::text[]))::bit(64)::bigint"
 _READING_ORDER = "src_url, tgt_url, position"
 
 
@@ -72,6 +72,7 @@ class SentenceQuery:
 
     def __init__(self, db: Database, selection: Selection, conditions: Conditions) -> None:
         self.db, self.selection, self.conditions = db, selection, conditions
+        self._since = selection.since  # with a round, the rows are the changes in the temporary table `changes`
         self.filler = 0  # pairs left out for their pattern
         if selection.since is not None:
             self._find_touched()
@@ -100,7 +101,18 @@ class SentenceQuery:
                         WHERE rival.id <> pp.id AND coalesce(variant = ANY(%({side}_variants)s), true) AND pp.id IN (
                             SELECT page_pair_id FROM sentence_sources
                             WHERE greatest(added_at, changed_at) > {_SINCE}))"""
-        self._temporary("changes", f"SELECT id, bool_or(shaken) AS shaken FROM ({sql}) _ GROUP BY id")
+        every = "bool_or(shaken) AS shaken, true AS wanted, true AS known"
+        self._temporary("changes", f"SELECT id, {every} FROM ({sql}) _ GROUP BY id")
+
+    def compare(self, cursor: Cursor, excluded: Collection[str]) -> None:
+        """Make the rows the differences from what the cursor has given. Those with an `excluded` id are not wanted."""
+        wanted = f"""SELECT * FROM ({self._best(f"id, {_HASH} AS hash")}) _
+                     WHERE NOT EXISTS (SELECT FROM ({_IDS}) out(id) WHERE out.id = _.id)"""
+        cursors.compare(self.db, cursor, wanted, self.conditions.parameters | {"ids": list(excluded)})
+        self._temporary(
+            "changes", "SELECT id, given AS shaken, hash IS NOT NULL AS wanted, given AS known FROM differences"
+        )
+        self._since = cursor.round_id
 
     def _find_filler(self) -> None:
         """The earliest pairs of a pattern stay, so that a growing corpus keeps the same ones."""
@@ -117,7 +129,7 @@ class SentenceQuery:
         else:  # The same without reading any text: only a pair that people have judged needs the view.
             judged = "SELECT sentence_id FROM edits UNION ALL SELECT sentence_id FROM reviews"
             passes = f"""NOT retired AND score >= %(least)s::real
-                AND page_pair_id IN (SELECT page_pair_id FROM {PAGE_PAIRS} _ WHERE {self.conditions.pages})
+                AND page_pair_id IN (SELECT page_pair_id FROM open_page_pairs _ WHERE {self.conditions.pages})
                 AND (id NOT IN ({judged}) OR (id, page_pair_id) IN ({passing} AND id IN ({judged})))"""
         self._temporary(
             "ranks",
@@ -130,7 +142,7 @@ class SentenceQuery:
         if self.selection.since is not None:
             # Each pair that leaves or comes back moves the others of its pattern by one place at most.
             self.db.execute(
-                f"""INSERT INTO changes SELECT id, true FROM ranks JOIN (
+                f"""INSERT INTO changes SELECT id, true, true, true FROM ranks JOIN (
                         SELECT pattern, count(*) FROM crowded JOIN changes USING (id) WHERE shaken GROUP BY 1) _
                     USING (pattern) WHERE rank <= {PAIRS_PER_PATTERN} + count"""
             )
@@ -140,13 +152,13 @@ class SentenceQuery:
         if self.filler:
             clauses.append(f"NOT EXISTS (SELECT FROM ranks r WHERE r.id = s.id AND rank > {PAIRS_PER_PATTERN})")
         return f"""SELECT DISTINCT ON (id) {values} FROM scored_sources s WHERE {" AND ".join(clauses)}
-                   ORDER BY id, score DESC, src_url, tgt_url"""
+                   ORDER BY id, corrected DESC, score DESC, src_url, tgt_url"""
 
     def _changes(self) -> str:
         order = _READING_ORDER if self.selection.reading_order else _ID
         # Only a pair that its pages no longer give shows its text, and only if it is still fit for this export.
         return f"""
-            WITH best AS ({self._best("*", "id IN (SELECT id FROM changes)")}),
+            WITH best AS ({self._best("*", "id IN (SELECT id FROM changes WHERE wanted)")}),
                  gone AS (SELECT id FROM changes WHERE shaken EXCEPT SELECT id FROM best),
                  edited_away AS (
                      SELECT DISTINCT ON (id) id, src, tgt FROM (
@@ -154,12 +166,12 @@ class SentenceQuery:
                          FROM gone JOIN sentence_pairs p USING (id)
                          JOIN sentence_sources s ON (sentence_id, s.pair) = (id, p.pair)
                          WHERE p.pair = %(pair)s AND retired
-                           AND NOT EXISTS (SELECT FROM edits WHERE (sentence_id, pair) = (id, p.pair))
-                           AND NOT EXISTS (SELECT FROM reviews WHERE (sentence_id, pair) = (id, p.pair) AND NOT correct)
-                     ) _ JOIN {PAGE_PAIRS} pages USING (page_pair_id)
+                           AND id NOT IN (SELECT sentence_id FROM edits WHERE undone_at IS NULL
+                                          UNION ALL SELECT sentence_id FROM marks_now WHERE NOT correct)
+                     ) _ JOIN open_page_pairs pages USING (page_pair_id)
                      WHERE {self.conditions.sentences} ORDER BY id, score DESC)
-            (SELECT {_VALUES}, CASE WHEN added_round > %(since)s THEN 'added' ELSE 'changed' END
-             FROM best ORDER BY 14, {order})
+            (SELECT {_VALUES}, CASE WHEN known AND added_round <= %(since)s THEN 'changed' ELSE 'added' END
+             FROM best JOIN (SELECT DISTINCT id, known FROM changes) _ USING (id) ORDER BY 14, {order})
             UNION ALL
             (SELECT coalesce(src, ''), coalesce(tgt, ''), 0, '', '', '', '', '', '', '', '',
                     coalesce((SELECT added_round FROM sentence_pairs p WHERE (p.id, pair) = (gone.id, %(pair)s)), 0),
@@ -170,14 +182,16 @@ class SentenceQuery:
         """Those of one split, or with these ids, or all."""
         more = ["(id, page_pair_id) IN (SELECT sentence_id, page_pair_id FROM split_sources WHERE split = %(part)s)"]
         more = more if split else []
-        more += [] if ids is None else ["id IN (SELECT ('x' || unnest(%(ids)s::text[]))::bit(64)::bigint)"]
-        if self.selection.since is not None:
+        more += [] if ids is None else [f"id IN ({_IDS})"]
+        if self._since is not None:
             sql = self._changes()
         elif self.selection.reading_order:
             sql = f"SELECT {_VALUES} FROM ({self._best('*', *more)}) best ORDER BY {_READING_ORDER}"
         else:
             sql = self._best(_VALUES, *more)
-        return streams.stream(self.db, Sentence, sql, self.conditions.parameters | {"part": split, "ids": ids})
+        return streams.stream(
+            self.db, Sentence, sql, self.conditions.parameters | {"part": split, "ids": ids, "since": self._since}
+        )
 
     def first_rows(self, size: int) -> Generator[list[Sentence], None, None]:
         """For a reader that stops early. Ids are hashes, so the first are a fair sample."""
@@ -191,7 +205,7 @@ class SentenceQuery:
 
 def page_pairs(db: Database, conditions: Conditions) -> Generator[list[PagePairLine], None, None]:
     sql = f"""SELECT src_url, tgt_url, {SCORE}, site, evidence, sentences
-              FROM (SELECT *, page_score AS score FROM {PAGE_PAIRS} _) _
+              FROM (SELECT *, page_score AS score FROM open_page_pairs _) _
               WHERE NOT retired AND {conditions.sentences} ORDER BY src_url, tgt_url"""
     return streams.stream(db, PagePairLine, sql, conditions.parameters)
 
@@ -204,29 +218,21 @@ def sites(db: Database, pair: str) -> Generator[list[SiteLine], None, None]:
 
 
 def archived_sites(db: Database, names: Sequence[str] | None) -> list[int]:
-    """The ids of the sites whose raw pages may be exported."""
-    sql = f"""SELECT id FROM sites WHERE coalesce(name = ANY(%(names)s::text[]), true) AND id {NOT_FORGOTTEN}
-              AND EXISTS (SELECT FROM pages WHERE site_id = sites.id) ORDER BY name"""
+    """The ids of the sites that have raw pages to export."""
+    sql = """SELECT id FROM sites WHERE coalesce(name = ANY(%(names)s::text[]), true)
+             AND EXISTS (SELECT FROM open_pages WHERE site_id = sites.id) ORDER BY name"""
     return db.column(sql, names=names)
 
 
-def withheld_pages(db: Database, site_id: int, languages: list[str] | None) -> set[int]:
-    """Those that have opted out, and those in other languages than these."""
-    sql = """SELECT id FROM pages WHERE site_id = %(site)s
-             AND (opted_out OR language <> ALL(%(languages)s::text[]) AND NOT holds && %(languages)s::text[])"""
-    return set(db.column(sql, site=site_id, languages=languages))
+def archived_pages(db: Database, site_id: int, languages: list[str] | None) -> list[int]:
+    """Its pages in these languages. A raw page can't be corrected, so one with text that was withdrawn stays out."""
+    sql = """SELECT id FROM open_pages WHERE site_id = %(site)s
+               AND (language <> ALL(%(languages)s::text[]) AND NOT holds && %(languages)s::text[]) IS NOT TRUE
+               AND text_hash NOT IN (SELECT text_hash FROM withdrawn_texts JOIN pages ON id = page_id) ORDER BY url"""
+    return db.column(sql, site=site_id, languages=languages)
 
 
-def cursor(db: Database, name: str, pair: str) -> Cursor | None:
-    sql = "SELECT round_id, options FROM export_cursors WHERE name = %(name)s AND pair = %(pair)s"
-    return db.record(Cursor, sql, name=name, pair=pair)
-
-
-def move_cursor(db: Database, name: str, pair: str, to: Cursor) -> None:
-    db.execute(
-        """INSERT INTO export_cursors VALUES (%(name)s, %(pair)s, %(round_id)s, %(options)s)
-           ON CONFLICT (name, pair) DO UPDATE SET round_id = excluded.round_id""",
-        name=name,
-        pair=pair,
-        **to._asdict(),
-    )
+def selected(db: Database, conditions: Conditions, ids: Collection[int]) -> set[int]:
+    """Those of these sentence pairs that pass the conditions, whatever people have said of them."""
+    sql = f"SELECT id FROM all_sources WHERE id = ANY(%(ids)s::bigint[]) AND {conditions.sentences}"
+    return set(db.column(sql, **conditions.parameters, ids=list(ids)))

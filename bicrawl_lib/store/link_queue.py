@@ -11,8 +11,6 @@ from bicrawl_lib.store.pages import latest
 
 # Of each priority, a site's turn is chosen from the links that have waited longest, this many at least.
 WINDOW = 20_000
-# Witnesses are chosen from this many of a site's latest pages.
-WITNESS_CHOICE = 500
 _ANEW = "etag = NULL, last_modified = NULL"  # a 304 would bring neither its text nor its links back
 
 
@@ -38,6 +36,8 @@ class Outlook(NamedTuple):
     failing: int  # for now
     failing_languages: list[str | None]
     missing: int  # not found, and to be tried again
+    failed_once: bool  # whether a link has failed for the first time
+    missed_once: bool
 
 
 def _longest_waiting(site: str, priorities: str, most: str) -> str:
@@ -78,8 +78,14 @@ def put_off_new(db: Database, site_id: int, reason: str) -> int:
 
 
 def put_off_host(db: Database, site_id: int, host: str, hours: float, reason: str, *, retry: bool) -> int:
-    where = "regexp_replace(split_part(url, '/', 3), '^www\\.|:\\d+$', '', 'g') = %(host)s"
-    return put_off(db, site_id, hours, reason, where, retry=retry, host=host)
+    return put_off(db, site_id, hours, reason, "server_of(url) = %(host)s", retry=retry, host=host)
+
+
+def put_off_doubted(db: Database, ids: Collection[int]) -> None:
+    """To the next night. They keep their reasons."""
+    sql = f"""UPDATE links SET due_at = now() + interval '{NEXT_NIGHT} hours', retry = true
+              WHERE id = ANY(%(ids)s::bigint[])"""
+    db.execute(sql, ids=list(ids))
 
 
 def note_changes(db: Database, changes: Sequence[Modified]) -> list[Link]:
@@ -133,6 +139,16 @@ def ask_again(db: Database, ids: Collection[int], hours: float) -> None:
     )
 
 
+def start_over(db: Database, ids: Collection[int]) -> None:
+    """What these links gave was a wall's. They count as new, and the next run asks them."""
+    db.execute(
+        f"""UPDATE links SET state = 'new', revisit_hours = NULL, redirect_to = NULL, retry = true, {_ANEW},
+                             priority = least(priority, {Priority.NEW}), due_at = now() + interval '{NEXT_NIGHT} hours'
+            WHERE id = ANY(%(ids)s::bigint[]) AND NOT barred""",
+        ids=list(ids),
+    )
+
+
 def look_again(db: Database, site_id: int) -> None:
     """Have a probe's pages fetched again the next night; or, as they grow old, after half their age."""
     db.execute(
@@ -142,30 +158,18 @@ def look_again(db: Database, site_id: int) -> None:
     )
 
 
-def witnesses(db: Database, like: Link, but: Collection[int]) -> tuple[list[Link], list[Link]]:
-    """Links whose stored pages show how the site was: a few in this link's folder, and a few elsewhere.
-
-    Those that are due soonest come first, since they cost least. Elsewhere, seeds and listings come before them.
-    """
+def control(db: Database, site_id: int, but: Collection[int]) -> Link | None:
+    """A link whose stored page shows how the site was: a seed or a listing if there is one."""
     found = select(
         db,
-        f"""SELECT {COLUMNS} FROM (
-                SELECT l.*, row_number() OVER (
-                           PARTITION BY near ORDER BY NOT (near OR priority = {Priority.LISTING}), NOT seed, due_at, id)
-                           AS turn
-                FROM (SELECT id FROM {latest("%(site)s", WITNESS_CHOICE)} p
-                      UNION (SELECT id FROM links WHERE site_id = %(site)s AND priority = {Priority.LISTING}
-                             ORDER BY due_at LIMIT {WITNESS_CHOICE})) chosen
-                JOIN links l USING (id) JOIN (SELECT id FROM pages WHERE unusable IS NULL) p USING (id),
-                     LATERAL (SELECT folder = %(folder)s AND priority <> {Priority.LISTING} AS near) _
-                WHERE state = 'fetched' AND id <> ALL(%(but)s::bigint[])) l
-            WHERE turn <= 3 ORDER BY turn""",
-        site=like.site_id,
-        folder=like.folder,
+        f"""SELECT {COLUMNS} FROM links l
+            WHERE site_id = %(site)s AND state = 'fetched' AND id <> ALL(%(but)s::bigint[])
+              AND (SELECT unusable IS NULL FROM pages WHERE id = l.id)
+            ORDER BY priority, NOT seed, due_at, id LIMIT 1""",
+        site=site_id,
         but=list(but),
     )
-    near = [link for link in found if link.folder == like.folder and link.priority != Priority.LISTING]
-    return near, [link for link in found if link not in near]
+    return next(iter(found), None)
 
 
 def ended_in_trouble(db: Database, site_id: int) -> bool:
@@ -177,14 +181,15 @@ def ended_in_trouble(db: Database, site_id: int) -> bool:
 
 
 def outlook(db: Database, site_id: int, *, probing: bool) -> Outlook:
+    not_found = "FROM links WHERE site_id = %(site)s AND doubt = 'missing' AND state = 'failed' AND NOT sitemap"
     [found] = db.records(
         Outlook,
         f"""SELECT EXISTS (SELECT FROM links WHERE site_id = %(site)s AND {IS_DUE}) AS due,
                    ARRAY(SELECT DISTINCT language FROM links WHERE site_id = %(site)s AND {IS_DUE} AND %(probing)s)
                        AS expected_languages,
                    count(*) AS failing, coalesce(array_agg(DISTINCT language), '{{}}') AS failing_languages,
-                   (SELECT count(*) FROM links WHERE site_id = %(site)s AND failures > 0 AND misses > 0
-                      AND state = 'failed' AND NOT sitemap) AS missing
+                   (SELECT count(*) {not_found}) AS missing, coalesce(bool_or(failures = 1), false) AS failed_once,
+                   EXISTS (SELECT {not_found} AND misses = 1) AS missed_once
             FROM links WHERE site_id = %(site)s AND retry AND due_at > now() AND NOT sitemap
               AND (NOT seed OR revisit_hours IS NOT NULL OR failures <= 3)""",
         site=site_id,
@@ -195,7 +200,8 @@ def outlook(db: Database, site_id: int, *, probing: bool) -> Outlook:
 
 def commonest_trouble(db: Database, site_id: int, *, probing: bool) -> str | None:
     """A site that has passed may be huge, so only its failures are read."""
-    which = "reason IS NOT NULL OR state = 'redirected'" if probing else "failures > 0 OR retry OR doubted"
-    sql = f"""SELECT coalesce(reason, 'it redirects elsewhere') FROM links
-              WHERE site_id = %(site)s AND NOT sitemap AND ({which}) GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1"""
+    which = "reason IS NOT NULL OR state = 'redirected'" if probing else "failures > 0 OR retry OR doubt IS NOT NULL"
+    sql = f"""SELECT coalesce(reason, CASE WHEN doubt IS NULL THEN 'it redirects elsewhere' ELSE 'its text changed' END)
+              FROM links WHERE site_id = %(site)s AND NOT sitemap AND ({which})
+              GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1"""
     return db.value(sql, site=site_id)  # type: ignore[no-any-return]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +20,7 @@ class Priority(IntEnum):
     FOREIGN = 2_000_000  # in a third language, or found on a page that is
 
 
+Doubt = Literal["changed", "opted out", "missing", "redirects", "moved"]
 State = Literal["new", "fetched", "redirected", "skipped", "failed", "gone"]
 
 
@@ -43,10 +45,16 @@ class Link:
     failures: int = 0
     misses: int = 0
     retry: bool = False
-    doubted: bool = False
+    doubt: Doubt | None = None
+    doubted_since: datetime | None = None
     barred: bool = False
     etag: str | None = None
     last_modified: str | None = None
+
+    @property
+    def has_given(self) -> bool:
+        """Whether its last answer that was believed was a page or a sitemap."""
+        return self.state == "fetched" or (self.state == "failed" and self.revisit_hours is not None)
 
     @property
     def guessed_sitemap(self) -> bool:
@@ -94,6 +102,11 @@ def _rows(links: Iterable[Link]) -> str:
 def select(db: Database, sql: str, **parameters: object) -> list[Link]:
     """The rows of a statement that gives COLUMNS."""
     return [Link(*row) for row in db.driver.execute(sql.encode(), parameters, binary=True).fetchall()]
+
+
+def by_id(db: Database, ids: Collection[int]) -> dict[int, Link]:
+    found = select(db, f"SELECT {COLUMNS} FROM links WHERE id = ANY(%(ids)s::bigint[])", ids=list(ids))
+    return {link.id: link for link in found}
 
 
 def add(db: Database, links: Collection[Link]) -> set[int]:
@@ -196,17 +209,12 @@ def put_off(db: Database, site_id: int, hours: float, reason: str, where: str, *
 
 
 def prune_dead(db: Database) -> list[Pruned]:
-    """Delete the links that are gone; their pages stay, marked as vanished.
-
-    Where a page went on one night's word, its listing is next read in full: a 304 would never bring its link back.
-    """
+    """Delete the links that are gone; their pages stay, marked as vanished."""
     return db.records(
         Pruned,
         """WITH dead AS (DELETE FROM links WHERE failures > 0 AND state = 'gone' AND NOT seed
-                         RETURNING id, site_id, found_on, misses),
-                marked AS (UPDATE pages SET vanished = true WHERE id IN (SELECT id FROM dead)),
-                sources AS (UPDATE links SET etag = NULL, last_modified = NULL
-                            WHERE id IN (SELECT found_on FROM dead WHERE misses = 1) AND state <> 'gone')
+                         RETURNING id, site_id),
+                marked AS (UPDATE pages SET vanished = true WHERE id IN (SELECT id FROM dead))
            SELECT site_id, count(*) AS links FROM dead GROUP BY 1""",
     )
 

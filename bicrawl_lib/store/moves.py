@@ -1,39 +1,61 @@
-"""The pages that a site left behind when it moved to another domain."""
+"""The pages that have moved, and the pages that succeed them."""
 
 from typing import NamedTuple
 
 from bicrawl_lib.store.database import Database
 
+# A page that more pages than this redirect to stands in for them, and succeeds none. So does a front page.
+MOST_PREDECESSORS = 3
+_FRONT = "'^https?://[^/]*/$'"
+# For each page that has moved, the first page on its way. A link that has never given a page may lie between.
+_SUCCESSORS = f"""
+    WITH RECURSIVE hops AS (
+             SELECT id AS old_id, url, vanished, moved_to AS new_id, 1 AS hop FROM pages WHERE moved_to IS NOT NULL
+             UNION ALL SELECT old_id, hops.url, vanished, redirect_to, hop + 1 FROM hops JOIN links ON id = new_id
+             WHERE state = 'redirected' AND hop < 5 AND NOT EXISTS (SELECT FROM pages WHERE id = new_id)),
+         successors AS (
+             SELECT * FROM (SELECT old_id, hops.vanished, new_id, count(*) OVER (PARTITION BY new_id) AS sharers
+                            FROM hops JOIN pages ON id = new_id WHERE hops.url ~ {_FRONT} OR pages.url !~ {_FRONT}) _
+             WHERE sharers <= {MOST_PREDECESSORS})"""
 
-class Successor(NamedTuple):
-    old_id: int
-    opt_out: str | None  # the new page's, as its reason for being unusable
+
+class Closed(NamedTuple):
+    """A page whose successor, or a later one, opts out."""
+
+    id: int
+    reason: str | None  # None until both the move and the opt-out are believed
 
 
-def touched(db: Database, round_id: int) -> list[int]:
-    """The sites that have moved, if this round has crawled them at either address."""
-    return db.column(
-        """SELECT s.id FROM sites s JOIN sites heir ON heir.name = s.moved_to
-           WHERE greatest(s.crawled_at, heir.crawled_at) >= (SELECT started_at FROM rounds WHERE id = %(round)s)""",
-        round=round_id,
-    )
-
-
-def successors(db: Database, site_id: int) -> list[Successor]:
-    """Its pages that alone redirect to a page elsewhere which is paired or opts out, and have yet to follow suit."""
+def closed(db: Database) -> list[Closed]:
     return db.records(
-        Successor,
-        """SELECT old.id AS old_id, CASE WHEN new.opted_out THEN new.unusable END AS opt_out
-           FROM pages old JOIN links l USING (id) JOIN pages new ON new.id = l.redirect_to
-           WHERE old.site_id = %(site)s AND old.vanished AND NOT old.opted_out AND new.site_id <> %(site)s
-             AND NOT EXISTS (SELECT FROM links o WHERE o.redirect_to = new.id AND o.id <> l.id AND o.site_id = %(site)s)
-             AND (new.opted_out OR old.unusable IS NULL AND EXISTS (
-                      SELECT FROM page_pairs WHERE (src_id = new.id OR tgt_id = new.id) AND NOT retired))""",
-        site=site_id,
+        Closed,
+        f"""{_SUCCESSORS},
+            closed AS (
+                SELECT old_id AS id, CASE WHEN s.vanished AND opted_out THEN unusable END AS reason
+                FROM successors s JOIN pages ON id = new_id WHERE opted_out OR hidden AND moved_to IS NULL
+                UNION SELECT old_id, CASE WHEN vanished THEN reason END FROM successors JOIN closed ON id = new_id)
+            SELECT id, reason FROM closed JOIN pages USING (id) WHERE NOT opted_out""",
     )
 
 
-def give_way(db: Database, page_ids: list[int], reason: str) -> None:
-    """The detector then retires what these pages gave."""
-    sql = "UPDATE pages SET unusable = %(reason)s, changed = true WHERE id = ANY(%(ids)s::bigint[])"
-    db.execute(sql, ids=page_ids, reason=reason)
+def hide_only(db: Database, ids: list[int]) -> None:
+    """Of the pages that have moved. One whose own last version opts out stays hidden."""
+    db.execute(
+        """UPDATE pages p SET hidden = NOT hidden
+           WHERE moved_to IS NOT NULL AND hidden <> (id IN (SELECT unnest(%(ids)s::bigint[])) OR hidden AND EXISTS (
+               SELECT FROM page_versions WHERE id = p.id))""",
+        ids=ids,
+    )
+
+
+def give_way(db: Database, reason: str) -> None:
+    """Make unusable the vanished pages whose successor is paired. The detector then retires what they gave."""
+    db.execute(
+        f"""{_SUCCESSORS},
+            old AS (UPDATE pages SET unusable = %(reason)s, changed = true FROM successors s
+                    WHERE id = old_id AND s.vanished AND unusable IS NULL AND EXISTS (
+                        SELECT FROM page_pairs WHERE new_id IN (src_id, tgt_id) AND NOT retired)
+                    RETURNING site_id)
+            UPDATE sites SET pending = true WHERE id IN (TABLE old)""",
+        reason=reason,
+    )

@@ -32,6 +32,8 @@ class Unmined(NamedTuple):
     id: int
     site_id: int
     sentences: int
+    src_id: int
+    tgt_id: int
 
 
 class Mined(NamedTuple):
@@ -64,7 +66,7 @@ def save(db: Database, site_id: int, pair: str, found: Collection[PagePair]) -> 
                VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %b) ON CONFLICT (src_id, tgt_id, pair) DO UPDATE
                SET score = excluded.score, basis = excluded.basis, fit = excluded.fit, strength = excluded.strength,
                    evidence = excluded.evidence, sentences = excluded.sentences, alignment = excluded.alignment,
-                   retired = false, mined = false""",
+                   retired = false, mined = false, additions = NULL""",
             [
                 (site_id, pair, *p.ids, p.score, p.basis, p.fit, p.strength, p.evidence, p.sentences, p.alignment)
                 for p in found
@@ -76,7 +78,8 @@ def retire(db: Database, pair: str, ids: Collection[tuple[int, int]]) -> None:
     """Their alignment becomes an empty one, so that mining retires their sentence pairs."""
     if ids:
         db.execute(
-            """UPDATE page_pairs SET retired = true, mined = false, alignment = %(empty)s WHERE pair = %(pair)s
+            """UPDATE page_pairs SET retired = true, mined = false, alignment = %(empty)s, additions = NULL
+               WHERE pair = %(pair)s
                  AND (src_id, tgt_id) IN (SELECT * FROM unnest(%(src)s::bigint[], %(tgt)s::bigint[]))""",
             pair=pair,
             empty=pack_alignment([]),
@@ -89,7 +92,7 @@ def unmined(db: Database, pair: str, crawlers: int, bucket: int) -> list[Unmined
     """The bucket's page pairs that wait for mining, the retired ones last."""
     return db.records(
         Unmined,
-        """SELECT p.id, site_id, sentences FROM page_pairs p JOIN sites s ON s.id = site_id
+        """SELECT p.id, site_id, sentences, src_id, tgt_id FROM page_pairs p JOIN sites s ON s.id = site_id
            WHERE NOT mined AND pair = %(pair)s AND mod(s.hash, %(crawlers)s) = %(bucket)s ORDER BY retired, p.id""",
         pair=pair,
         crawlers=crawlers,
@@ -108,4 +111,37 @@ def mark_mined(db: Database, mined: Sequence[Mined]) -> None:
         """UPDATE page_pairs p SET mined = true, outcomes = n.outcomes, faults = n.faults
            FROM json_populate_recordset(NULL::page_pairs, %(rows)s) n WHERE p.id = n.id""",
         rows=as_json([row._asdict() for row in mined]),
+    )
+
+
+def pass_over(db: Database, page_pair_id: int) -> None:
+    """It keeps the sentence pairs that it had."""
+    db.execute("UPDATE page_pairs SET mined = true WHERE id = %(id)s", id=page_pair_id)
+
+
+def save_additions(db: Database, pair: str, found: Mapping[tuple[int, int], Sequence[Segment] | None]) -> None:
+    with db.driver.cursor() as cursor:
+        cursor.executemany(
+            """UPDATE page_pairs SET additions = %(new)b, mined = false
+               WHERE (src_id, tgt_id, pair) = (%(src)s, %(tgt)s, %(pair)s) AND alignment IS NOT NULL
+                 AND additions IS DISTINCT FROM %(new)b""",
+            [
+                {"new": pack_alignment(segments) if segments else None, "src": src, "tgt": tgt, "pair": pair}
+                for (src, tgt), segments in found.items()
+            ],
+        )
+
+
+def additions(db: Database, ids: Sequence[int]) -> dict[int, list[Segment]]:
+    sql = "SELECT id, additions FROM page_pairs WHERE id = ANY(%(ids)s) AND additions IS NOT NULL"
+    return {key: unpack_alignment(blob) for key, blob in db.driver.execute(sql, {"ids": list(ids)}, binary=True)}
+
+
+def recheck_edited(db: Database, page_ids: Sequence[int]) -> None:
+    """These pages have changed, and a retired page pair gives its edited pairs only while they have the text."""
+    db.execute(
+        """UPDATE page_pairs SET mined = false
+           WHERE retired AND (src_id = ANY(%(ids)s::bigint[]) OR tgt_id = ANY(%(ids)s::bigint[])) AND id IN (
+               SELECT page_pair_id FROM edits JOIN sentence_sources USING (sentence_id, pair) WHERE NOT retired)""",
+        ids=list(page_ids),
     )

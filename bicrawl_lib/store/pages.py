@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 import zstandard
 
+from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.store.database import Database, as_json, pack, unpack
 
 
@@ -87,37 +88,65 @@ def save(db: Database, pages: Sequence[tuple[Page, Body]], *, force: bool, live:
         live=live,
     )
     compress = zstandard.ZstdCompressor(1).compress
-    bodies = ((page_id, given[page_id][1]) for page_id, _ in changed)
-    rows = ((page_id, as_json(dict(b.headers)), compress(b.raw), pack(b.content)) for page_id, b in bodies)
+    rows = (
+        (page.id, as_json(dict(b.headers)), compress(b.raw), pack(Content.of([]) if page.opted_out else b.content))
+        for page, b in (given[page_id] for page_id, _ in changed)
+    )
     db.replace("page_bodies", ("bigint", "text", "bytea", "bytea"), rows)
     return {row[0]: row[1] for row in changed}
 
 
-def mark_vanished(db: Database, ids: Sequence[int]) -> None:
+def note_redirects(db: Database, ids: Sequence[int]) -> None:
+    """These links redirect. Once that is believed, their pages have vanished, and their successors get another look.
+
+    A page that has vanished, or is hidden, keeps its successor: a later redirect may be a wall's.
+    """
     if ids:
-        db.execute("UPDATE pages SET vanished = true WHERE id = ANY(%(ids)s::bigint[]) AND NOT vanished", ids=list(ids))
+        db.execute(
+            """WITH moved AS (
+                   UPDATE pages p SET vanished = vanished OR state = 'redirected',
+                                      moved_to = coalesce(CASE WHEN hidden THEN moved_to END, redirect_to)
+                   FROM links l WHERE l.id = p.id AND l.id = ANY(%(ids)s::bigint[])
+                     AND (NOT vanished OR moved_to IS NULL)
+                   RETURNING moved_to, vanished, p.site_id)
+               UPDATE pages SET changed = true
+               WHERE (id, site_id) IN (SELECT moved_to, site_id FROM moved WHERE vanished)
+                 AND id <> ALL(%(ids)s::bigint[])""",
+            ids=list(ids),
+        )
 
 
-def drop_unseen(db: Database, ids: Collection[int]) -> None:
+def unseen(db: Database, site_id: int) -> list[int]:
+    """The site's pages that the detector has never looked at."""
+    return db.column("SELECT id FROM pages WHERE site_id = %(site)s AND changed AND length IS NULL", site=site_id)
+
+
+def drop_unseen(db: Database, ids: Collection[int]) -> list[int]:
     """Delete those of these pages that the detector has never looked at, so that nothing rests on them."""
-    db.execute(
-        """WITH dropped AS (DELETE FROM pages WHERE id = ANY(%(ids)s::bigint[]) AND length IS NULL RETURNING id)
-           DELETE FROM page_bodies WHERE id IN (TABLE dropped)""",
+    return db.column(
+        """WITH dropped AS (DELETE FROM pages WHERE id = ANY(%(ids)s::bigint[]) AND length IS NULL RETURNING id),
+                versions AS (DELETE FROM page_versions WHERE id IN (TABLE dropped))
+           DELETE FROM page_bodies WHERE id IN (TABLE dropped) RETURNING id""",
         ids=list(ids),
     )
 
 
-def opt_out(db: Database, reasons: Mapping[int, str], empty: object) -> None:
+def opt_out(db: Database, reasons: Mapping[int, str]) -> None:
     """Delete the text of these pages, by id. The detector then erases what was mined from it."""
-    ids = list(reasons)
     db.execute(
-        """UPDATE pages p SET opted_out = true, unusable = n.reason, title = '', size = 0, changed = true
-           FROM unnest(%(ids)s::bigint[], %(reasons)s::text[]) n(id, reason) WHERE p.id = n.id""",
-        ids=ids,
+        """WITH out AS (UPDATE pages p SET opted_out = true, hidden = false, unusable = n.reason, title = '', size = 0,
+                                           changed = true
+                        FROM unnest(%(ids)s::bigint[], %(reasons)s::text[]) n(id, reason) WHERE p.id = n.id
+                        RETURNING p.id, site_id),
+                bodies AS (UPDATE page_bodies SET raw = %(raw)s, content = %(content)s
+                           WHERE id IN (SELECT id FROM out)),
+                versions AS (DELETE FROM page_versions WHERE id IN (SELECT id FROM out))
+           UPDATE sites SET pending = true WHERE id IN (SELECT site_id FROM out)""",
+        ids=list(reasons),
         reasons=list(reasons.values()),
+        raw=zstandard.compress(b""),
+        content=pack(Content.of([])),
     )
-    sql = "UPDATE page_bodies SET raw = %(raw)s, content = %(content)s WHERE id = ANY(%(ids)s::bigint[])"
-    db.execute(sql, ids=ids, raw=zstandard.compress(b""), content=pack(empty))
 
 
 def glimpse(db: Database, ids: Collection[int]) -> list[Glimpse]:
@@ -126,9 +155,9 @@ def glimpse(db: Database, ids: Collection[int]) -> list[Glimpse]:
     return db.records(Glimpse, sql, ids=list(ids))
 
 
-def of_origin(db: Database, site_id: int, origin: str) -> Iterator[list[Glimpse]]:
-    sql = f"SELECT {_GLIMPSE} FROM pages WHERE site_id = %(site)s AND starts_with(url, %(start)s)"
-    return ([Glimpse(*row) for row in batch] for batch in db.batches(sql, 20_000, site=site_id, start=f"{origin}/"))
+def of_server(db: Database, site_id: int, server: str) -> Iterator[list[Glimpse]]:
+    sql = f"SELECT {_GLIMPSE} FROM pages WHERE site_id = %(site)s AND server_of(url) = %(server)s"
+    return ([Glimpse(*row) for row in batch] for batch in db.batches(sql, 20_000, site=site_id, server=server))
 
 
 def recent(db: Database, site_id: int, most: int = LATEST) -> list[Glimpse]:
@@ -155,3 +184,11 @@ def contents(db: Database, ids: Collection[int]) -> Iterator[tuple[int, Any]]:
     sql = "SELECT id, content FROM page_bodies WHERE id = ANY(%(ids)s::bigint[])"
     for page_id, blob in db.driver.execute(sql, {"ids": list(ids)}, binary=True).fetchall():
         yield page_id, unpack(blob)
+
+
+def any_stored(db: Database) -> bool:
+    return bool(db.value("SELECT EXISTS (TABLE pages)"))
+
+
+def mark_vanished(db: Database, ids: Sequence[int]) -> None:
+    db.execute("UPDATE pages SET vanished = true WHERE id = ANY(%(ids)s::bigint[]) AND NOT vanished", ids=list(ids))

@@ -27,10 +27,13 @@ class ShownPair(NamedTuple):
     editor: str | None
     mined_src: str
     mined_tgt: str
+    revision: int  # grows with each edit of the pair, and each that is taken back
+    src_script: str | None
+    tgt_script: str | None
 
 
-class TakenBack(NamedTuple):
-    pair: str
+class OwnMark(NamedTuple):
+    id: int
     sentence_id: int
     correct: bool
 
@@ -46,7 +49,7 @@ def shown(
         ShownPair,
         f"""SELECT DISTINCT ON (id) {_SHOWN} WHERE id = ANY(%(ids)s::bigint[]) AND pair = %(pair)s
               AND site = coalesce(%(site)s, site) AND page_pair_id = coalesce(%(page_pair)s::integer, page_pair_id)
-            ORDER BY id, score DESC, src_url, tgt_url""",
+            ORDER BY id, corrected DESC, score DESC, src_url, tgt_url""",
         ids=list(ids),
         pair=pair,
         site=site,
@@ -76,20 +79,8 @@ def sample_of_site(db: Database, pair: str, site_id: int, size: int) -> list[int
 
 def next_in_sample(db: Database, pair: str, reviewer: str, turn: timedelta) -> int | None:
     """The highest id that no one has marked or edited, and that no other reviewer has been given within `turn`."""
-    found: int | None = db.value(
-        """SELECT id FROM sentence_pairs p
-           WHERE pair = %(pair)s AND retired_round IS NULL
-             AND added_round <= (SELECT max(id) FROM rounds WHERE closed_at IS NOT NULL)
-             AND id NOT IN (SELECT sentence_id FROM reviews WHERE pair = %(pair)s
-                            UNION ALL SELECT sentence_id FROM edits WHERE pair = %(pair)s
-                            UNION ALL SELECT sentence_id FROM review_turns
-                            WHERE pair = %(pair)s AND reviewer <> %(reviewer)s AND taken_at > now() - %(turn)s)
-             AND (SELECT bool_or(NOT machine_translated) FROM pair_sources s WHERE (s.id, s.pair) = (p.id, p.pair))
-           ORDER BY id DESC LIMIT 1""",
-        pair=pair,
-        reviewer=reviewer,
-        turn=turn,
-    )
+    sql = "SELECT next_in_sample(%(pair)s, max(id), %(turn)s, %(reviewer)s) FROM rounds WHERE closed_at IS NOT NULL"
+    found: int | None = db.value(sql, pair=pair, reviewer=reviewer, turn=turn)
     return found
 
 
@@ -114,9 +105,7 @@ def mark(db: Database, pair: str, sentence_id: int, reviewer: str, *, correct: b
     with db.begin():
         marked = db.execute(
             """INSERT INTO reviews (sentence_id, pair, correct, reviewer)
-               SELECT id, pair, %(correct)s, %(reviewer)s FROM sentence_pairs WHERE id = %(id)s AND pair = %(pair)s
-               ON CONFLICT (sentence_id, pair, reviewer) DO UPDATE
-               SET correct = excluded.correct, reviewed_at = now()""",
+               SELECT id, pair, %(correct)s, %(reviewer)s FROM sentence_pairs WHERE id = %(id)s AND pair = %(pair)s""",
             id=sentence_id,
             pair=pair,
             correct=correct,
@@ -126,48 +115,66 @@ def mark(db: Database, pair: str, sentence_id: int, reviewer: str, *, correct: b
     return bool(marked)
 
 
-def take_back(db: Database, reviewer: str, pair: str | None) -> TakenBack | None:
-    """Delete the reviewer's latest mark, in one language pair or in any."""
+def marks_of(db: Database, pair: str, reviewer: str, limit: int, offset: int = 0) -> list[OwnMark]:
+    """Those that stand, the latest first."""
+    sql = """SELECT id, sentence_id, correct FROM reviews WHERE pair = %(pair)s AND reviewer = %(reviewer)s
+             AND undone_at IS NULL ORDER BY id DESC LIMIT %(limit)s OFFSET %(offset)s"""
+    return db.records(OwnMark, sql, pair=pair, reviewer=reviewer, limit=limit, offset=offset)
+
+
+def take_back(db: Database, pair: str, reviewer: str, mark_id: int) -> OwnMark | None:
+    """None if the reviewer has no such mark, or has taken it back before."""
     with db.begin():
         taken = db.record(
-            TakenBack,
-            """DELETE FROM reviews WHERE reviewer = %(reviewer)s AND (pair, sentence_id) = (
-                   SELECT pair, sentence_id FROM reviews
-                   WHERE pair = coalesce(%(pair)s, pair) AND reviewer = %(reviewer)s ORDER BY reviewed_at DESC LIMIT 1)
-               RETURNING pair, sentence_id, correct""",
+            OwnMark,
+            """UPDATE reviews SET undone_at = now()
+               WHERE id = %(id)s AND pair = %(pair)s AND reviewer = %(reviewer)s AND undone_at IS NULL
+               RETURNING id, sentence_id, correct""",
+            id=mark_id,
             pair=pair,
             reviewer=reviewer,
         )
         if taken:
-            _note_change(db, taken.pair, taken.sentence_id)
+            _note_change(db, pair, taken.sentence_id)
     return taken
 
 
-def save_edit(db: Database, pair: str, of: ShownPair, editor: str, src: str | None, tgt: str | None) -> None:
-    """With a new text for neither side, it is a rejection."""
-    rejected = src is None and tgt is None
+def lock_pair(db: Database, pair: str, sentence_id: int) -> None:
+    """Until the transaction ends, no one else edits or erases it."""
+    sql = "SELECT FROM sentence_pairs WHERE id = %(id)s AND pair = %(pair)s FOR NO KEY UPDATE"
+    db.execute(sql, id=sentence_id, pair=pair)
+
+
+def add_edit(
+    db: Database, pair: str, of: ShownPair, editor: str, correction: tuple[str | None, str | None] | None
+) -> None:
+    """Without a correction it is a rejection. A side of None stays as it was mined."""
+    src, tgt = correction or (None, None)
     db.execute(
-        """INSERT INTO edits (sentence_id, pair, rejected, src, tgt, script, editor)
-           VALUES (%(id)s, %(pair)s, %(rejected)s, %(src)s, %(tgt)s, %(script)s, %(editor)s)
-           ON CONFLICT (sentence_id, pair) DO UPDATE
-           SET rejected = excluded.rejected, src = excluded.src, tgt = excluded.tgt, script = excluded.script,
-               editor = excluded.editor, edited_at = now()""",
-        id=of.id,
+        """INSERT INTO edits (sentence_id, pair, rejected, src, tgt, script, tgt_script, editor, seen_src, seen_tgt)
+           VALUES (%(id)s, %(pair)s, %(rejection)s, %(new_src)s, %(new_tgt)s, %(src_script)s, %(tgt_script)s, %(by)s,
+                   %(mined_src)s, %(mined_tgt)s)""",
+        **of._asdict(),
         pair=pair,
-        rejected=rejected,
-        src=src,
-        tgt=tgt,
-        script=None if rejected else of.script,
-        editor=editor,
+        rejection=correction is None,
+        new_src=src,
+        new_tgt=tgt,
+        by=editor,
     )
     _note_change(db, pair, of.id)
 
 
-def delete_edit(db: Database, pair: str, sentence_id: int) -> None:
-    if db.execute("DELETE FROM edits WHERE sentence_id = %(id)s AND pair = %(pair)s", id=sentence_id, pair=pair):
+def undo_edits(db: Database, pair: str, sentence_id: int, editor: str, *, rejections: bool) -> None:
+    """Take back a pair's rejections, or else its corrections."""
+    sql = """UPDATE edits SET undone_at = now(), undone_by = %(by)s
+             WHERE sentence_id = %(id)s AND pair = %(pair)s AND rejected = %(rejections)s AND undone_at IS NULL"""
+    if db.execute(sql, id=sentence_id, pair=pair, by=editor, rejections=rejections):
         _note_change(db, pair, sentence_id)
 
 
 def edited(db: Database, pair: str) -> list[int]:
     """The latest first."""
-    return db.column("SELECT sentence_id FROM edits WHERE pair = %(pair)s ORDER BY edited_at DESC", pair=pair)
+    return db.column(
+        "SELECT sentence_id FROM edits_now WHERE pair = %(pair)s AND edited_at IS NOT NULL ORDER BY edited_at DESC",
+        pair=pair,
+    )

@@ -18,22 +18,26 @@ class Round(NamedTuple):
     crawlers: int
     closed: bool
     stopped: bool  # by a person, or by an outage
+    resumes: bool  # it carries on from a round that was stopped
     seconds_left: float | None
     seconds_since_seeding: float
     pairs: list[str]  # the home's, without any that was added after the round began
 
 
-def begin(db: Database, crawlers: int, stop_at: datetime | None) -> int:
-    """Open a round, or carry on with the one that was left open."""
+def begin(db: Database, crawlers: int, stop_at: datetime | None, *, first: bool = True) -> int:
+    """Open a round, or carry on with the one that was left open. The `first` is that of a run."""
     carried_on = db.value(
-        "UPDATE rounds SET stop_at = %(stop)s, stopped = false, outage = NULL WHERE closed_at IS NULL RETURNING id",
+        """UPDATE rounds SET stop_at = %(stop)s, stopped = false, outage = NULL, first = first OR %(first)s
+           WHERE closed_at IS NULL RETURNING id""",
         stop=stop_at,
+        first=first,
     )
     return int(
         carried_on
         or db.value(
-            """INSERT INTO rounds (id, crawlers, stop_at)
-               SELECT coalesce(max(id), 0) + 1, %(crawlers)s, %(stop)s FROM rounds RETURNING id""",
+            """INSERT INTO rounds (id, crawlers, stop_at, first)
+               SELECT coalesce(max(id), 0) + 1, %(crawlers)s, %(stop)s, %(first)s FROM rounds RETURNING id""",
+            first=first,
             crawlers=crawlers,
             stop=stop_at,
         )
@@ -44,6 +48,7 @@ def get(db: Database, round_id: int) -> Round:
     [round_] = db.records(
         Round,
         """SELECT id, crawlers, closed_at IS NOT NULL AS closed, stopped,
+                  EXISTS (SELECT FROM rounds WHERE id = %(id)s - 1 AND stopped) AS resumes,
                   extract(epoch FROM stop_at - now())::float AS seconds_left,
                   (SELECT extract(epoch FROM now() - seeded_at)::float FROM home) AS seconds_since_seeding,
                   ARRAY(SELECT pair FROM language_pairs WHERE started ORDER BY position) AS pairs
@@ -101,14 +106,12 @@ def note_contact(db: Database, round_id: int, answers: int, silence: str | None,
     )
 
 
-def failure(db: Database, first_round: int | None = None) -> str | None:
-    """Why the rounds from this one on, or else the latest night's, count as failed: a message for a person."""
+def failure(db: Database) -> str | None:
+    """Why the latest run counts as failed: a message for a person. `run`, the DAG and `status` all go by this."""
     message = db.value(
-        """WITH asking AS (SELECT * FROM rounds WHERE answers > 0 OR silence IS NOT NULL OR outage IS NOT NULL),
-                night AS (SELECT * FROM asking WHERE coalesce(
-                              id >= %(id)s, started_at > (SELECT max(started_at) - interval '12 hours' FROM asking)))
-           SELECT coalesce(outage, CASE WHEN NOT EXISTS (SELECT FROM night WHERE answers > 0) THEN silence END)
-           FROM night ORDER BY id DESC LIMIT 1""",
-        id=first_round,
+        """WITH asking AS (SELECT * FROM rounds WHERE id >= (SELECT max(id) FROM rounds WHERE first)
+                             AND (answers > 0 OR silence IS NOT NULL OR outage IS NOT NULL))
+           SELECT coalesce(outage, CASE WHEN NOT EXISTS (SELECT FROM asking WHERE answers > 0) THEN silence END)
+           FROM asking ORDER BY id DESC LIMIT 1"""
     )
     return str(message) if message else None

@@ -47,3 +47,12 @@ def migrate(db: Database, up_to: int | None = None) -> None:
                 print(f"  {steps.index(part) + 1} of {len(steps)}: {name}", file=sys.stderr)
             db.driver.execute(part.encode())
         db.execute("INSERT INTO migrations SELECT unnest(%(numbers)s::integer[])", numbers=numbers)
+
+
+def steps_left(db: Database) -> list[str]:
+    return db.column("SELECT name FROM upgrade_steps")
+
+
+def take_step(db: Database, name: str) -> bool:
+    """False if another process has taken it meanwhile."""
+    return db.execute("DELETE FROM upgrade_steps WHERE name = %(name)s", name=name) > 0

@@ -75,9 +75,10 @@ def ids_on_site(db: Database, pair: str, site_id: int, most: int) -> set[int] | 
     return set(db.driver.execute(sql, given, binary=True).fetchall()[0][0])
 
 
-_TEXTS = """SELECT id, coalesce(e.src, p.src) AS src, coalesce(e.tgt, p.tgt) AS tgt FROM sentence_pairs p
-            LEFT JOIN edits e ON (sentence_id, e.pair) = (id, p.pair)
-            WHERE id = ANY(%(ids)b::bigint[]) AND p.pair = %(pair)s"""
+_TEXTS = """SELECT p.id, coalesce(e.src, p.src) AS src, coalesce(e.tgt, p.tgt) AS tgt FROM sentence_pairs p
+            LEFT JOIN (SELECT DISTINCT ON (sentence_id) * FROM edits WHERE pair = %(pair)s AND NOT rejected
+                         AND undone_at IS NULL ORDER BY sentence_id, id DESC) e ON sentence_id = p.id
+            WHERE p.id = ANY(%(ids)b::bigint[]) AND p.pair = %(pair)s"""
 
 
 def texts(db: Database, pair: str, ids: Collection[int]) -> list[PairText]:
@@ -85,11 +86,11 @@ def texts(db: Database, pair: str, ids: Collection[int]) -> list[PairText]:
 
 
 def current_texts(db: Database, pair: str, ids: Collection[int], site_id: int | None) -> list[PairText]:
-    """Only of those that are in the corpus, and that the site gives if there is one."""
-    on_site = """AND (SELECT bool_or(site_id = %(site)s) FROM sentence_sources s
-                      JOIN page_pairs pp ON pp.id = page_pair_id, home
-                      WHERE (s.sentence_id, s.pair) = (p.id, p.pair) AND NOT s.retired AND s.score >= min_score)"""
-    sql = f"{_TEXTS} AND retired_round IS NULL {'' if site_id is None else on_site}"
+    """Only of those that are in the corpus and pass the gate, and that the site gives if there is one."""
+    sql = f"""{_TEXTS} AND (
+        SELECT bool_or(site_id = coalesce(%(site)s, site_id))
+        FROM sentence_sources s JOIN open_page_pairs pp USING (page_pair_id), home
+        WHERE (s.sentence_id, s.pair) = (p.id, p.pair) AND NOT s.retired AND s.score >= min_score)"""
     return db.records(PairText, sql, pair=pair, ids=list(ids), site=site_id)
 
 

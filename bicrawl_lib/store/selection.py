@@ -13,17 +13,6 @@ from bicrawl_lib.store.database import Database
 # A real has digits that were never meant.
 SCORE = "round(score * 10000::float) / 10000"
 MOMENT = """to_char(crawled_at, 'YYYY-MM-DD"T"HH24:MI:SS"Z"')"""
-NOT_FORGOTTEN = "NOT IN (SELECT site_id FROM decisions WHERE decision = 'forget')"
-# The live and retired page pairs that may be exported at all, under the names of the view scored_sources.
-PAGE_PAIRS = f"""(
-    SELECT pp.id AS page_pair_id, pair, retired, pp.score AS page_score, sentences, src_id, tgt_id,
-           a.url COLLATE "C" AS src_url, b.url COLLATE "C" AS tgt_url, name AS site, a.title AS src_title,
-           b.title AS tgt_title, greatest(a.crawled_at, b.crawled_at) AS crawled_at,
-           array_to_string(pp.evidence, ', ') AS evidence, a.licence AS src_licence, b.licence AS tgt_licence,
-           coalesce(a.script, b.script) AS script, a.variant AS src_variant, b.variant AS tgt_variant,
-           sites.machine_translated IS NOT NULL AS machine_translated
-    FROM page_pairs pp JOIN sites ON sites.id = pp.site_id JOIN pages a ON a.id = src_id JOIN pages b ON b.id = tgt_id
-    WHERE NOT a.opted_out AND NOT b.opted_out AND pp.site_id {NOT_FORGOTTEN})"""
 # CC-BY stands for each of its versions, but not for CC-BY-NC.
 _LICENSED = "ARRAY[lower({0}), regexp_replace(lower({0}), '-[0-9.]+$', '')] && %(licence)s::text[]"
 # Beside /fr-ca/, a site's /fr/ is not Canadian.
@@ -72,7 +61,7 @@ class Selection:
 class Conditions(NamedTuple):
     """A selection in SQL."""
 
-    pages: str  # on the columns of PAGE_PAIRS
+    pages: str  # on the columns of the view open_page_pairs
     sentences: str  # those, and the conditions on `score`, `src` and `tgt`
     parameters: dict[str, object]
 

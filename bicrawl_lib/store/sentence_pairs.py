@@ -155,3 +155,25 @@ def showcase(db: Database, limit: int) -> list[Showcase]:
            FROM site_verdicts JOIN sites ON id = site_id ORDER BY distance, name""",
         limit=limit,
     )
+
+
+def texts(db: Database, pair: str, ids: Collection[int]) -> dict[int, tuple[str, str]]:
+    """Of those that are stored."""
+    sql = "SELECT id, src, tgt FROM sentence_pairs WHERE id = ANY(%(ids)b::bigint[]) AND pair = %(pair)s"
+    return {row[0]: row[1:] for row in db.driver.execute(sql, {"ids": list(ids), "pair": pair}, binary=True)}
+
+
+def edited_sightings(db: Database, pair: str, page_pair_ids: Collection[int]) -> list[Sighting]:
+    """Where these page pairs have given a sentence pair that a person has since edited."""
+    return db.records(
+        Sighting,
+        """SELECT sentence_id, page_pair_id, pp.site_id, position, s.score, coalesce(s.src, p.src) AS src,
+                  coalesce(s.tgt, p.tgt) AS tgt
+           FROM sentence_sources s JOIN sentence_pairs p ON (p.id, p.pair) = (sentence_id, s.pair)
+           JOIN page_pairs pp ON pp.id = page_pair_id
+           WHERE s.pair = %(pair)s AND page_pair_id = ANY(%(ids)s) AND sentence_id = ANY(ARRAY(
+                     SELECT sentence_id FROM edits WHERE undone_at IS NULL))
+             AND NOT EXISTS (SELECT FROM pages WHERE id IN (src_id, tgt_id) AND unusable IS NOT NULL)""",
+        pair=pair,
+        ids=list(page_pair_ids),
+    )

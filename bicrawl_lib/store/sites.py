@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from bicrawl_lib.store.database import Database, as_json
-from bicrawl_lib.store.doubts import Fate
 from bicrawl_lib.store.links import IS_DUE
 
 # A site's yield is that of the latest rounds: a week or more of nights.
@@ -36,8 +35,6 @@ class Site:
     banned: bool  # by a person
     passed: bool  # for any pair
     listed: bool  # on the detector's blacklist
-    doubt: Fate | None
-    doubted_since: datetime | None
     to_seek: list[str] | None
     sought: list[str] | None
     answers_any: bool
@@ -272,7 +269,9 @@ def merge(db: Database, site_id: int, into: int) -> None:
     ids = {"old": site_id, "new": into}
     db.execute("DELETE FROM page_marks WHERE site_id = %(old)s", **ids)
     db.execute("UPDATE page_misses SET marked = false WHERE site_id = %(old)s", **ids)
-    for table in ("links", "hosts", "alternates", "pages", "page_terms", "page_misses", "page_pairs", "sentence_pairs"):
+    db.execute("DELETE FROM bugs WHERE site_id = %(old)s", **ids)
+    of_pages = ("pages", "page_versions", "page_terms", "page_misses", "page_pairs")
+    for table in ("links", "hosts", "alternates", *of_pages, "sentence_pairs"):
         db.execute(f"UPDATE {table} SET site_id = %(new)s WHERE site_id = %(old)s", **ids)
     db.execute(
         """WITH moved AS (DELETE FROM verdicts WHERE site_id = %(old)s RETURNING *)

@@ -32,6 +32,7 @@ class PairFacts:
     marked_wrong: int
     rejected: int
     corrected: int
+    hidden: int  # by an opt-out that is not believed yet
 
 
 class VerdictCount(NamedTuple):
@@ -49,6 +50,7 @@ class Mark(NamedTuple):
     added_round: int
     round: int  # the last that had ended when it was marked
     covers: float  # at least this share of today's corpus was there by then
+    unmarked: int | None  # the highest id of that time's corpus that no one has looked at
 
 
 def of_home(db: Database) -> HomeFacts:

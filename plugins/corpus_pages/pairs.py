@@ -63,18 +63,20 @@ def edit(
     sentence_id: SentenceId,
     action: Annotated[Literal["reject", "correct", "restore"], Form()],
     page_pair: Annotated[int | None, Form(ge=1, le=LAST_PAGE_PAIR)] = None,
+    revision: Annotated[int | None, Form()] = None,
     src: Annotated[str, Form()] = "",
     tgt: Annotated[str, Form()] = "",
     back: Annotated[str, Form()] = "",
 ) -> Response:
     db, pair, visitor = visit.db, visit.pair, visit.visitor
     shown = edits.current(db, pair, sentence_id, page_pair)
+    shown = shown if revision is None else shown._replace(revision=revision)
     if action == "reject":
         edits.reject(db, pair, shown, visitor.name)
     elif action == "correct":
         edits.correct(db, pair, shown, visitor.name, src, tgt)
     else:
-        edits.restore(db, pair, shown)
+        edits.restore(db, pair, shown, visitor.name)
     if not back.startswith(f"{visitor.request.scope['root_path']}/"):
         back = visitor.url("pairs", edited=1)
     return RedirectResponse(f"{back}#pair{sentence_id}", 303)

@@ -7,7 +7,6 @@ from collections.abc import Collection
 
 from bicrawl_lib.crawl.ingest.reading import read
 from bicrawl_lib.crawl.sites.scope import Scope
-from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.extract.blocks import CODE, LINK
 from bicrawl_lib.extract.html.parser import decode_html
 from bicrawl_lib.fetch.responses import Response
@@ -43,8 +42,8 @@ class Sieve:
             reading = read(response, scope.template(scope.site_of(response.url)), scope.wanted)
             texts = [block.text for block in reading.document.blocks if block.kind not in (LINK, CODE)]
             letters = identifier.letters(zip(texts, identifier.languages(texts), strict=True))
-        except STRANGE_INPUT:
-            return set()
+        except Exception:  # a bug: its site is kept, and importing the page records it
+            return set(sought)
         enough = max(FEWEST_LETTERS, SMALLEST_SHARE * letters.total())
         return {language for language in scope.wanted.languages if self._letters_of(language, letters) >= enough}
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from bicrawl_lib.crawl.ingest.harvest import Harvest
 from bicrawl_lib.crawl.ingest.reading import read
-from bicrawl_lib.errors import STRANGE_INPUT
 from bicrawl_lib.fetch.responses import Response
+from bicrawl_lib.store import bugs
 from bicrawl_lib.store.links import Link, Priority
 from bicrawl_lib.store.sites import Site
 
@@ -14,13 +14,10 @@ def take_page(harvest: Harvest, site: Site, url: str, response: Response, when: 
     """Returns whether the harvest now holds it."""
     scope, target = harvest.scope, harvest.scope.target(url)
     link = Link(target.id, site.id, url, target.name.language, Priority.NEW, target.folder, target.name.twin_key)
-    try:
+    with bugs.contained(harvest.db, "read", site.id, link.id, url) as met:
         reading = read(response, scope.template(site.name), scope.settings.wanted)
         if reading.redirect:
             harvest.count(site.id, "redirect")
             return False
         harvest.add_page(site, link, response, reading, when)
-    except STRANGE_INPUT:
-        harvest.count(site.id, "unreadable")
-        return False
-    return True
+    return not met

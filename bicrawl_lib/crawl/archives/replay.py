@@ -4,21 +4,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar
 
 from bicrawl_lib.crawl.archives.language_filter import Sieve
 from bicrawl_lib.crawl.archives.offline import take_page
 from bicrawl_lib.crawl.archives.surveys import ArchiveFile
 from bicrawl_lib.crawl.archives.warc import Archive, Capture, is_rules_file
+from bicrawl_lib.crawl.ingest import host_opt_outs
 from bicrawl_lib.crawl.ingest.harvest import Harvest
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import bucket_of
 from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT, TDMREP, SiteOptOuts
+from bicrawl_lib.fetch.politeness import server_of
 from bicrawl_lib.fetch.robots import Robots
-from bicrawl_lib.fetch.urls import host_of
+from bicrawl_lib.fetch.urls import host_of, origin_of
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import archives, rounds, sites
+from bicrawl_lib.store import archives, hosts, rounds, sites
 from bicrawl_lib.store.archives import Survey
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.rounds import Round
@@ -29,6 +32,7 @@ STAGE = "archive"
 SIFTED_OUT = "sifted out"
 NOT_NEWER = "no newer than the stored page"
 
+REMEMBERED_HOSTS = 10_000
 T = TypeVar("T")
 
 
@@ -39,7 +43,7 @@ class Import:
     def __call__(self, db: Database, settings: Settings, round_: Round, bucket: int) -> list[str]:
         shelf = _Shelf(db, Scope.of(db, settings), self.files, lambda site: bucket_of(site, round_.crawlers) == bucket)
         kept = _bilingual(shelf) if self.sift else None
-        intake = _Intake(db, shelf.scope, round_.id, _opt_outs(shelf.captures(kept, wishes=True)))
+        intake = _Intake(db, shelf.scope, round_.id, _opt_outs(db, shelf.scope, shelf.captures(None, rules=True)))
         for capture in shelf.captures(kept):
             intake.take(capture)
         intake.commit()
@@ -71,16 +75,16 @@ class _Shelf:
             if ours(site := self.scope.site_named(domain)):
                 yield site, values
 
-    def captures(self, among: Collection[str] | None, *, wishes: bool = False) -> Iterator[Capture]:
-        """The pages of these sites or, with `wishes`, their robots.txt and the like. `among` may shrink meanwhile."""
+    def captures(self, among: Collection[str] | None, *, rules: bool = False) -> Iterator[Capture]:
+        """The pages of these sites or, with `rules`, their robots.txt and the like. `among` may shrink meanwhile."""
         for file, survey in self.surveys() if among is None or among else ():
-            found = dict.fromkeys(site for site, _ in self.own(survey.wishes if wishes else survey.pages, among))
-            listed = self.own(survey.wishes if wishes else survey.pages, found)
+            found = dict.fromkeys(site for site, _ in self.own(survey.wishes if rules else survey.pages, among))
+            listed = self.own(survey.wishes if rules else survey.pages, found)
             try:
                 # A file that was zipped whole has all its records at one place.
                 for capture in Archive(file.path).captures(sorted({place for _, some in listed for place in some})):
                     url = capture.response.url
-                    if is_rules_file(url) == wishes and self.scope.site_of(url) in found:
+                    if is_rules_file(url) == rules and self.scope.site_of(url) in found:
                         yield capture
             except BicrawlError as error:
                 self.problems.append(str(error))
@@ -106,13 +110,16 @@ def _bilingual(shelf: _Shelf) -> set[str]:
     return kept
 
 
-class _Wishes(NamedTuple):
+class _HostRules(NamedTuple):
     rules: SiteOptOuts
     date: datetime
 
 
-def _opt_outs(captures: Iterable[Capture]) -> dict[str, _Wishes]:
-    """For each host that reserves any of its text: what its newest robots.txt and tdmrep.json say."""
+def _opt_outs(db: Database, scope: Scope, captures: Iterable[Capture]) -> dict[str, _HostRules]:
+    """For each host that reserves any of its text: what its newest robots.txt and tdmrep.json say.
+
+    The home keeps them, and they reach the pages that it has from elsewhere.
+    """
     newest = defaultdict[str, dict[bool, Capture]](dict)
     for capture in captures:
         files, is_tdmrep = newest[host_of(capture.response.url)], capture.response.url.endswith(TDMREP)
@@ -122,26 +129,38 @@ def _opt_outs(captures: Iterable[Capture]) -> dict[str, _Wishes]:
     for host, files in newest.items():
         robots, tdmrep = (files[kind].response.body if kind in files else b"" for kind in (False, True))
         if rules := SiteOptOuts(Robots(robots), tdmrep):
-            found[host] = _Wishes(rules, max(capture.date for capture in files.values()))
+            found[host] = _HostRules(rules, max(capture.date for capture in files.values()))
+        site = sites.named(db, scope.site_of(f"http://{host}/"))
+        with db.begin():
+            for is_tdmrep, (response, when, _) in files.items():
+                origin, site_id = origin_of(response.url), site.id if site else rounds.NO_SITE
+                hosts.save_archived(
+                    db, site_id, origin, "tdmrep" if is_tdmrep else "robots", response.body, when, add=bool(rules)
+                )
+            if site and rules:
+                host_opt_outs.enforce(db, [hosts.Server(site.id, server_of(origin))])
     return found
 
 
 class _Intake:
     """Stores the newest capture of each page, whatever order they come in."""
 
-    def __init__(self, db: Database, scope: Scope, round_id: int, wishes: Mapping[str, _Wishes]) -> None:
-        self._db, self._scope, self._wishes = db, scope, wishes
+    def __init__(self, db: Database, scope: Scope, round_id: int, host_rules: Mapping[str, _HostRules]) -> None:
+        self._db, self._scope, self._host_rules = db, scope, host_rules
         self._harvest = Harvest(db, scope, round_id, "read", keep_links=False)
+        self._known = lru_cache(REMEMBERED_HOSTS)(partial(host_opt_outs.known, db))
         self._sites: dict[str, Site] = {}
         self._last_seen: dict[int, datetime] = {}  # by page
         self._taken: dict[int, datetime] = {}  # since the last commit
 
     def take(self, capture: Capture) -> None:
         response, when, _ = capture
-        wishes = self._wishes.get(host_of(response.url))
-        if wishes and (opt_out := wishes.rules.opt_out(response.url)):
+        host_rules = self._host_rules.get(host_of(response.url))
+        if host_rules and (opt_out := host_rules.rules.opt_out(response.url)):
             response = replace(response, headers={**response.headers, SITE_OPT_OUT: opt_out})
-            when = max(when, wishes.date)
+            when = max(when, host_rules.date)
+        elif opt_out := host_opt_outs.source(self._known(server_of(response.url)), response.url):
+            response = replace(response, headers={**response.headers, SITE_OPT_OUT: opt_out})
         target = self._scope.target(response.url)
         if not (site := self._sites.get(target.site)):
             added = sites.add(self._db, [self._scope.new_site(response.url, None)])

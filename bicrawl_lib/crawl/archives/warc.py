@@ -123,11 +123,11 @@ def archives_in(given: Sequence[Path]) -> list[Path]:
 
 
 def need_a_page(paths: Sequence[Path]) -> None:
-    """Refuse these files, with the true reason, unless one of them holds a page."""
+    """Refuse these files, with the true reason, unless one of them holds a page, or a host's rules."""
     causes = []
     for archive in map(Archive, paths):
         try:
-            if any(not is_rules_file(capture.response.url) for capture in archive.captures()):
+            if any(archive.captures()):
                 return
             cause = archive.damage or f"holds no page, only {reasons(archive.passed_over) or 'records about pages'}."
             if EXTRACTED_TEXT in archive.passed_over:

@@ -14,11 +14,14 @@ from bicrawl_lib.crawl.links import revisits
 from bicrawl_lib.crawl.seeds import adding
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.extract import metadata
+from bicrawl_lib.extract.licences import licence
 from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT
 from bicrawl_lib.fetch.responses import Response
-from bicrawl_lib.store import link_queue, links, pages, references, rounds, sites
+from bicrawl_lib.store import link_queue, links, page_versions, pages, references, rounds, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.links import Link, Visit
+from bicrawl_lib.store.page_versions import NewText
 from bicrawl_lib.store.pages import Body, Page
 from bicrawl_lib.store.references import Outlinks
 from bicrawl_lib.store.sites import Activity, Site
@@ -32,15 +35,15 @@ BYTES_PER_BLOCK = 200
 _KEPT_HEADERS = ("content-language", "last-modified", "etag", *HEADERS)
 
 
-class Bequest(NamedTuple):
+class SeedMove(NamedTuple):
     seed: Link
     heir: str | None  # where it redirects to, if that is to be a seed too
 
 
 @dataclass
 class _Batch:
-    bequests: list[Bequest] = field(default_factory=list)
-    pages: list[tuple[Page, Body]] = field(default_factory=list)
+    seed_moves: list[SeedMove] = field(default_factory=list)
+    pages: list[NewText] = field(default_factory=list)
     fetched: list[Link] = field(default_factory=list)  # their due time depends on whether their text changed
     visits: list[Visit] = field(default_factory=list)
     outlinks: list[Outlinks] = field(default_factory=list)
@@ -86,15 +89,16 @@ class Harvest:
             size=sum(map(len, content.texts)) + BYTES_PER_BLOCK * len(content.texts),
             title="" if reading.opted_out else reading.title,
             published=reading.published,
-            licence=metadata.licence(document, targets),
+            licence=licence(document),
             machine_translated=reading.machine_translated,
             unusable=reading.unusable,
             opted_out=reading.opted_out,
             shell=reading.unusable == NEEDS_RENDERING,
             offered=metadata.offered_languages(document),
         )
-        body = Body(headers, b"", Content.of([])) if reading.opted_out else Body(headers, response.body, content)
-        self.batch.pages.append((page, body))
+        body = Body(headers, b"" if reading.opted_out else response.body, content)
+        by_host = reading.opted_out and SITE_OPT_OUT in headers
+        self.batch.pages.append(NewText(page, body, reading.language, by_host))
         self.batch.size += len(response.body)
         self.count(site.id, reading.unusable or "page")
 
@@ -115,7 +119,7 @@ class Harvest:
         return due
 
     def commit_links(self) -> list[Link]:
-        """Store only the links, ahead of their pages. Returns those that became due. Not while there are bequests."""
+        """Store only the links, ahead of their pages. Returns those that became due. Not while there are seed_moves."""
         found = self.discovery.take()
         with self.db.begin():
             return self._add_links(found) + self._make_due(found)
@@ -126,19 +130,29 @@ class Harvest:
         with db.begin():
             added = self._add_links(found)
             batch, noted, self.batch, self.discovery.noted = self.batch, self.discovery.noted, _Batch(), Noted()
-            changed = pages.save(db, batch.pages, force=self.rereading, live=live)
-            batch.visits += [revisits.after_fetch(link, changed=link.id in changed) for link in batch.fetched]
-            for seed, url in batch.bequests:
+            aside = set() if self.rereading else page_versions.set_aside(db, batch.pages, live=live)
+            changed = pages.save(
+                db, [one[:2] for one in batch.pages if one.page.id not in aside], force=self.rereading, live=live
+            )
+            batch.visits += [
+                revisits.after_new_version(link)
+                if link.id in aside
+                else revisits.after_fetch(link, changed=link.id in changed)
+                for link in batch.fetched
+            ]
+            for seed, url in batch.seed_moves:
                 heirs = adding.pass_on(db, self.scope, seed, url)
                 for link in added:
                     link.seed |= link.id in heirs
             links.record(db, batch.visits)
             links.respell(db, noted.respelt)
             modified = self._make_due(found)
-            pages.mark_vanished(db, [link.id for link, _ in batch.visits if link.state == "redirected"])
+            pages.note_redirects(
+                db, [link.id for link, _ in batch.visits if link.redirect_to is not None and link.state != "failed"]
+            )
             references.save_alternates(db, noted.alternates)
             references.save_outlinks(db, batch.outlinks)
-            for page, _ in batch.pages:
+            for page, *_ in batch.pages:
                 batch.on(page.site_id).dry_pages += changed.get(page.id, False)
             if batch.activity:
                 sites.note_activity(db, [batch.activity[site_id] for site_id in sorted(batch.activity)], crawled=live)

@@ -16,7 +16,7 @@ PAGES_AT_ONCE = 500
 
 
 def extract_links(db: Database, settings: Settings, round_: Round) -> None:
-    moves.hand_over(db, round_.id)
+    moves.hand_over(db)
     while twins := sites.twins_across_domains(db):
         probes.join_sites(db, Scope.of(db, settings), *twins[0])
     scope = Scope.of(db, settings)

@@ -5,7 +5,7 @@ from collections import Counter
 from bicrawl_lib.crawl.sites import probes
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import blacklist, clock, hosts, link_queue, links, rounds
+from bicrawl_lib.store import blacklist, bugs, clock, hosts, link_queue, links, rounds
 from bicrawl_lib.store.database import Database
 
 
@@ -29,6 +29,7 @@ def refresh(db: Database, settings: Settings, *, first: bool, everything: bool) 
             probes.probe_again(db, Scope.of(db, settings), expired)
         if first:
             link_queue.retry_failed(db)
+            bugs.try_again(db)
         if everything:
             link_queue.make_all_due(db)
             hosts.expire_robots(db)

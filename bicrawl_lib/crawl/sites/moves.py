@@ -1,15 +1,14 @@
-"""Lets the pages of a site that has moved give way to their successors."""
+"""A vanished page's pairs stay. So what befalls its successor, an edit or an opt-out, has to reach it from there."""
 
-from bicrawl_lib.extract.stored_text import Content
-from bicrawl_lib.store import moves, pages, sites
+from bicrawl_lib.crawl.ingest import host_opt_outs
+from bicrawl_lib.store import hosts, moves, pages
 from bicrawl_lib.store.database import Database
 
 
-def hand_over(db: Database, round_id: int) -> None:
-    """A vanished page's pairs stay. But then no edit or opt-out at the new address would ever reach them."""
-    for site_id in moves.touched(db, round_id):
-        if found := moves.successors(db, site_id):
-            with db.begin():
-                moves.give_way(db, [its.old_id for its in found if not its.opt_out], "moved to another site")
-                pages.opt_out(db, {its.old_id: its.opt_out for its in found if its.opt_out}, Content.of([]))
-                sites.update(db, site_id, pending=True)
+def hand_over(db: Database) -> None:
+    with db.begin():
+        host_opt_outs.enforce(db, hosts.moved(db))
+        closed = moves.closed(db)
+        pages.opt_out(db, {page.id: page.reason for page in closed if page.reason})
+        moves.hide_only(db, [page.id for page in closed if not page.reason])
+        moves.give_way(db, "moved to another address")

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from bicrawl_lib.crawl.outlines import ALIKE_SHARE, Outline, most_alike
 from bicrawl_lib.crawl.sites import machine
-from bicrawl_lib.crawl.sites.looks import ALIKE_SHARE, Look, most_alike
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.store import census, descriptions, link_queue, links, pages, sites, verdicts
 from bicrawl_lib.store.census import Census
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.store.doubts import FATES
 from bicrawl_lib.store.link_queue import Outlook
 from bicrawl_lib.store.sites import Judged, Site
 from bicrawl_lib.store.verdicts import Verdict, VerdictName
@@ -65,12 +64,12 @@ class _Inquiry:
         if found.pages < DISTINCT_SHARE * found.stored or found.pages <= FEW_PAGES * site.answers_any:
             return True
         sample = [page.id for page in pages.recent(self.db, site.id, WALL_SAMPLE) if not page.opted_out]
-        looks = {page_id: Look.of(Content(**stored)) for page_id, stored in pages.contents(self.db, sample)}
-        ids, all_looks = list(looks), list(looks.values())
-        if site.answers_any and len(most_alike(all_looks, PARKED_SHARE)) == len(looks):
+        outlines = {page_id: Outline.of(Content(**stored)) for page_id, stored in pages.contents(self.db, sample)}
+        ids, all_outlines = list(outlines), list(outlines.values())
+        if site.answers_any and len(most_alike(all_outlines, PARKED_SHARE)) == len(outlines):
             return True
-        alike = [ids[at] for at in most_alike(all_looks, ALIKE_SHARE)]
-        many = len(alike) >= max(FEWEST_FOR_A_WALL, WALL_SHARE * len(looks))
+        alike = [ids[at] for at in most_alike(all_outlines, ALIKE_SHARE)]
+        many = len(alike) >= max(FEWEST_FOR_A_WALL, WALL_SHARE * len(outlines))
         return many and 2 * census.leading_on(self.db, site.id, alike) < len(alike)
 
     def _pages_in(self, language: str) -> int:
@@ -97,7 +96,7 @@ class _Inquiry:
         """`in_full` says that the site is crawled whatever this pair's verdict is."""
         site, evidence = self.site, self._describe(pair)
         if site.down and (passed or not site.listed):
-            return "unreachable", FATES[site.doubt] if site.doubt else self.trouble or "no answer"
+            return "unreachable", self.trouble or "no answer"
         if passed:
             return "bilingual", evidence if any(self._translations(pair)) else f"it passed before; now {evidence}"
         if site.distance is None:
@@ -145,8 +144,13 @@ class _Inquiry:
         if self.walled:
             return "unreachable", SAME_PAGE
         missing = {language for language in (pair.src, pair.tgt) if not self._pages_in(language)}
-        vanished = found.pages <= FEW_PAGES and self.outlook.missing >= FEWEST_FOR_A_WALL  # all but a cached front page
-        if vanished or self.outlook.failing > found.pages or not missing.isdisjoint(self.outlook.failing_languages):
+        outlook = self.outlook
+        # A probe that has run out of links may have lost its one way onward. Dead links are common, though.
+        cut_off = not outlook.due and (
+            outlook.failed_once or (outlook.missed_once and found.pages <= FEWEST_FOR_A_WALL)
+        )
+        vanished = found.pages <= FEW_PAGES and outlook.missing >= FEWEST_FOR_A_WALL  # all but a cached front page
+        if cut_off or vanished or outlook.failing > found.pages or not missing.isdisjoint(outlook.failing_languages):
             return "unreachable", f"part of it did not answer: {self.trouble}"
         return None
 

@@ -1,17 +1,17 @@
 """Train, dev and test sets that share no site and no sentence, and from which no pair moves as the corpus grows.
 
 Sites differ a thousandfold in size, so a hash of the name could hold out half the corpus. Each site is placed
-once, where it fits, and the home remembers the place. A sentence stays with the split that had it first.
+once, where it fits, and the home remembers the place. A sentence stays with the split that had it first, in every
+language pair and every kind of export.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 
-from bicrawl_lib.export.exclusion import SHORTEST_INNER_SENTENCE
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.sentences import split_sentences
-from bicrawl_lib.lang.words import comparison_key
+from bicrawl_lib.lang.words import SHORTEST_INNER_SENTENCE, comparison_key
 from bicrawl_lib.store import splits
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.splits import TRAIN, Grain, Unit
@@ -56,20 +56,17 @@ def prepare(db: Database, pair: Pair) -> Grain:
     name = str(pair)
     grain = splits.begin(db, name) or ("site" if _place(splits.units(db, name, "site"))[1] >= LEAST_FILL else "page")
     splits.place(db, name, grain, _place(splits.units(db, name, grain))[0])
-    splits.share_out(db, name, lambda src, tgt: keys(src, pair.src) | keys(tgt, pair.tgt))
+    share_out(db, pair)
     return grain
 
 
-class Border:
-    """Keeps whole pages' sentences to one split, also those that are in no pair. Dev and test must come first."""
+def share_out(db: Database, pair: Pair) -> None:
+    """Give each new sentence of the pair's placed pages to its split."""
+    splits.share_out(db, str(pair), lambda src, tgt: keys(src, pair.src) | keys(tgt, pair.tgt))
 
-    def __init__(self, db: Database, pair: Pair) -> None:
-        self.db, self.owners = db, splits.owners(db, str(pair))
 
-    def foreign(self, split: str, texts: Sequence[str], language: str) -> list[bool]:
-        """Whether each text holds a sentence of another split. The other texts become this split's."""
-        found, owners = [keys(text, language) if any(map(str.isalpha, text)) else set() for text in texts], self.owners
-        if split != TRAIN:
-            new = {key for its in found for key in its if key not in owners}
-            owners |= dict.fromkeys(new, split) | dict.fromkeys(splits.in_corpus(self.db, new), TRAIN)
-        return [any(owners.get(key, TRAIN) != split for key in its) for its in found]
+def foreign(db: Database, split: str, texts: Sequence[str], language: str) -> list[bool]:
+    """Whether each text holds a sentence of another split. Sentences that have none become this split's."""
+    found = [keys(text, language) if any(map(str.isalpha, text)) else set() for text in texts]
+    taken = splits.claim(db, split, set().union(*found))
+    return [not taken.isdisjoint(its) for its in found]
