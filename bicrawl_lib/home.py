@@ -4,7 +4,7 @@ import shutil
 import sys
 import textwrap
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,18 +12,19 @@ from typing import TYPE_CHECKING
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.paths import atomic_write
-from bicrawl_lib.settings import DEFAULT_PAIR, FILE_NAME, Settings
+from bicrawl_lib.settings import DEFAULT_PAIR, FILE_NAME, Settings, checked, read_file, text_of
 from bicrawl_lib.store import embedded
 
 if TYPE_CHECKING:
     from bicrawl_lib.store.database import Database
 
 
-def _first_settings_file(settings: Settings) -> str:
+def _first_settings_file(settings: Settings, *, new: bool) -> str:
     import tomlkit
 
     # Given when a home is made, these are written into its file, so that later commands need not repeat them.
-    remembered = {"pair": pair_setting(settings.pair), "database": settings.database, "contact": settings.contact}
+    remembered = {"pair": pair_setting(settings.pair), "database": settings.database}
+    remembered["contact"] = settings.contact if new else None  # a further folder must not change a corpus's settings
     lines = ["# bicrawl's settings. To change one, remove the # before its name.", ""]
     for name, field in Settings.model_fields.items():
         if field.description and name not in ("sites", "default_skip", "word_lists"):
@@ -62,15 +63,29 @@ def pair_setting(pairs: Sequence[str]) -> str | list[str]:
     return pairs[0] if len(pairs) == 1 else list(pairs)
 
 
-def remember_pairs(home: Path, pairs: Sequence[str]) -> None:
-    """Keep the settings file in step, for the commands that don't open the database."""
+def change_settings(home: Path, values: Mapping[str, object]) -> None:
+    """Set these in the home's file, or with None unset them. The rest of the file stays as it was written."""
     import tomlkit
 
-    with suppress(OSError, ValueError):  # the database has the last word
-        document = tomlkit.parse((home / FILE_NAME).read_text(encoding="utf-8-sig"))
-        if "pair" in document:
-            document["pair"] = pair_setting(pairs)
-            write_private(home / FILE_NAME, tomlkit.dumps(document))
+    document = tomlkit.parse(text_of(home / FILE_NAME))
+    for name, value in values.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
+    checked(document.unwrap(), dict.fromkeys(document, f"for {home / FILE_NAME}"))
+    write_private(home / FILE_NAME, tomlkit.dumps(document))
+
+
+def remember_pairs(home: Path, pairs: Sequence[str]) -> None:
+    """Keep the settings file in step, for the commands that don't open the database."""
+    with suppress(OSError, BicrawlError):  # the database has the last word
+        if "pair" in read_file(home / FILE_NAME):
+            change_settings(home, {"pair": pair_setting(pairs)})
+
+
+def exists(settings: Settings) -> bool:
+    return bool(settings.database) or any((settings.home / name).exists() for name in (FILE_NAME, "postgres"))
 
 
 @contextmanager
@@ -96,7 +111,7 @@ def open_home(
 ) -> Iterator[tuple["Database", Settings]]:
     """Yield the home's database, started and migrated, and the settings with the home's pairs filled in."""
     file = settings.home / FILE_NAME
-    if not (create or settings.database or file.exists() or (settings.home / "postgres").exists()):
+    if not (create or exists(settings)):
         raise BicrawlError(f"There is no home at {settings.home}. Start one with `bicrawl run URL`, or give --home.")
     with ExitStack() as stack:
         used = stack.enter_context(_making(settings.home)) if create else threading.Event()
@@ -105,12 +120,12 @@ def open_home(
         from bicrawl_lib.store.database import Database
 
         db = stack.enter_context(Database(url))
-        if not create and not schema.version(db):
+        if (new := not schema.version(db)) and not create:
             raise BicrawlError("This database holds no corpus yet. Start one with `bicrawl run URL`.")
         schema.migrate(db)
         settings = with_pairs(db, settings)
         if create and not file.exists():
-            write_private(file, _first_settings_file(settings))
+            write_private(file, _first_settings_file(settings, new=new))
         try:
             yield db, settings
         except Exception:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from itertools import combinations
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.interface import flag
 from bicrawl_lib.lang.languages import Pair
 
 if TYPE_CHECKING:
@@ -291,6 +293,10 @@ class Settings(BaseSettings):
         return path and self.home / path
 
 
+# The settings that may hold a password.
+PRIVATE = tuple(name for name, field in Settings.model_fields.items() if not field.repr)
+
+
 def file_settings(values: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
     """Of settings as plain values, each that names a file: the table that holds it, and its name."""
     places = [(values, "word_list"), *((template, "extra_ca") for template in values.get("sites", {}).values())]
@@ -298,17 +304,22 @@ def file_settings(values: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
     return [(table, name) for table, name in places if table.get(name)]
 
 
-def read_file(path: Path) -> dict[str, Any]:
+def text_of(path: Path) -> str:
+    """Of a settings file, which may be missing."""
     if not path.is_file():
-        return {}
+        return ""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise BicrawlError(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
     # A guess at a legacy encoding could turn a rule into another, and nobody would see it.
     text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16"], threshold=math.inf).best()
     if text is None:
         raise BicrawlError(f"{path} is not in UTF-8. Save it as UTF-8.")
+    return str(text).replace("\xa0", " ")  # pasted from a web page
+
+
+def read_file(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(str(text).replace("\xa0", " "))  # pasted from a web page
+        return tomllib.loads(text_of(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = " Put a regular expression in 'single quotes'." if "\\" in str(error) else ""
         raise BicrawlError(f"{path} is not valid TOML: {error}.{hint}") from None
@@ -337,8 +348,8 @@ def checked(values: Mapping[str, Any], origins: Mapping[str, str]) -> Settings:
         raise BicrawlError(_explain(error, origins)) from None
 
 
-def load(home: Path | None = None, **flags: object) -> Settings:
-    """The settings of a home. A flag that is None was not given."""
+def load(home: str | PathLike[str] | None = None, shared: Mapping[str, Any] = {}, /, **flags: object) -> Settings:
+    """The settings of a home. Those `shared` through its database outrank its file. A flag of None was not given."""
     try:
         environment = EnvSettingsSource(Settings)()
     except SettingsError as error:
@@ -347,6 +358,7 @@ def load(home: Path | None = None, **flags: object) -> Settings:
     in_file = read_file(home / FILE_NAME)
     given = {name: value for name, value in flags.items() if value is not None}
     origins = dict.fromkeys(in_file, f"in {home / FILE_NAME}")
+    origins |= dict.fromkeys(shared, "stored in the database")
     origins |= {name: f"from BICRAWL_{name.upper()}" for name in environment}
-    origins |= {name: f"from --{name.replace('_', '-')}" for name in given}
-    return checked({**in_file, **environment, **given, "home": home}, origins)
+    origins |= {name: f"from {flag(name)}" for name in given}
+    return checked({**in_file, **shared, **environment, **given, "home": home}, origins)

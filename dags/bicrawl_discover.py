@@ -12,7 +12,7 @@ from typing import Any
 
 from airflow.sdk import DAG, Param, task
 
-from bicrawl_lib.airflow.corpus import Corpus
+from bicrawl_lib.airflow.dag_corpus import DagCorpus
 
 SITES = Param(
     None, type=["integer", "null"], minimum=1, title="Sites",
@@ -26,7 +26,7 @@ def discover(**context: Any) -> int:
     from bicrawl_lib.airflow import tasks
     from bicrawl_lib.discover.seeding import add_discovered
 
-    return add_discovered(lambda: tasks.home(Corpus()), context["params"]["sites"], tasks.log.info)
+    return add_discovered(lambda: tasks.home(DagCorpus()), context["params"]["sites"], tasks.log.info)
 
 
 with DAG(

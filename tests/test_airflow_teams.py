@@ -18,7 +18,7 @@ from airflow.models.dagbundle import DagBundleModel
 from airflow.models.team import Team
 from airflow.utils.session import create_session
 from bicrawl_lib.airflow.access import Rights
-from bicrawl_lib.airflow.corpus import Corpus
+from bicrawl_lib.airflow.dag_corpus import DagCorpus
 from bicrawl_lib.airflow.dag_runs import database_url
 from bicrawl_lib.errors import BicrawlError
 
@@ -38,7 +38,7 @@ init_auth_manager()
 def seen_by(team):
     rights = Rights.of(SimpleAuthManagerUser(username="dara", role="op", teams=[team]), "khmer")
     try:
-        return rights, database_url(team, Corpus("db"))
+        return rights, database_url(team, DagCorpus("db"))
     except BicrawlError:
         return rights, None
 

@@ -47,15 +47,20 @@ def folder(tmp_path_factory):
         yield folder, url
 
 
-def test_the_commands_run(folder, web, tmp_path, monkeypatch):
+@pytest.fixture
+def example_site(web, monkeypatch):
     site = "http://www.example.org"
     add_site(web, site + "/", mirrored(site, range(2)) | {site + "/news/17": story(17).en})
     monkeypatch.setenv("BICRAWL_PROXY", web.proxy)
     monkeypatch.setenv("BICRAWL_DELAY", "0")
+    return site
+
+
+def test_the_commands_run(folder, example_site, tmp_path):
     lines = [line for line in commands() if not ONLY_PARSED.search(line)]
     assert len(lines) > 15
     for number, line in enumerate(lines):
-        words = shlex.split(line.replace("https://www.example.org", site), comments=True)[1:]
+        words = shlex.split(line.replace("https://www.example.org", example_site), comments=True)[1:]
         if words[0] == "run" and "--pair" in words:
             words += ["--home", tmp_path / str(number)]
         done = subprocess.run([*BICRAWL, *words], cwd=folder[0], capture_output=True, text=True)
@@ -76,10 +81,10 @@ def test_the_settings_load(code, tmp_path):
 
 
 @pytest.mark.parametrize("code", examples("python"))
-def test_the_python_runs(code, folder, monkeypatch):
+def test_the_python_runs(code, folder, example_site, monkeypatch):
     monkeypatch.chdir(folder[0])
     names = {"url": folder[1]}
-    exec(code, names)
+    exec(code.replace("https://example.org", example_site), names)
     if "engine" in names:  # or its connection is collected, with a warning, in the midst of another test
         names["engine"].dispose()
     assert len(names) > 2

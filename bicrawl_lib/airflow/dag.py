@@ -16,7 +16,7 @@ try:
 except ImportError:  # before Airflow 3.2
     from airflow.timetables.trigger import CronTriggerTimetable  # type: ignore[assignment]
 
-from bicrawl_lib.airflow.corpus import Corpus
+from bicrawl_lib.airflow.dag_corpus import DagCorpus
 from bicrawl_lib.rounds import stages
 
 RUNBOOK = Path(__file__).with_name("runbook.md")
@@ -53,7 +53,7 @@ def make_dag(
     `delta` is a folder or a bucket's URL for each night's changes. A `conn_id` of None is the home of `bicrawl up`.
     """
     for_dag = {name: options.pop(name) for name in options.keys() & signature(DAG).parameters.keys()}
-    corpus = Corpus(
+    corpus = DagCorpus(
         conn_id, options | {name: value for name, value in {"pair": pair, "timezone": timezone}.items() if value}
     )
     if conn_id is not None:
@@ -82,7 +82,7 @@ def _tasks() -> Any:
     return import_module("bicrawl_lib.airflow.tasks")
 
 
-def _round(dag_id: str, corpus: Corpus, delta: str | None) -> None:
+def _round(dag_id: str, corpus: DagCorpus, delta: str | None) -> None:
     asset = Asset(f"bicrawl://{dag_id}")
     ending = ["write_delta", "announce"] if delta else ["announce"]
 

@@ -12,21 +12,21 @@ from sqlalchemy import select, update
 
 from bicrawl_lib.airflow import TAG
 from bicrawl_lib.airflow.activity import DagState
-from bicrawl_lib.airflow.corpus import Corpus, url_of
+from bicrawl_lib.airflow.dag_corpus import DagCorpus, url_of
 from bicrawl_lib.errors import BicrawlError
 
 ACTIVE = ("queued", "running")
 
 
-def corpora() -> dict[str, Corpus]:
+def corpora() -> dict[str, DagCorpus]:
     """By the ids of their DAGs."""
     tagged = select(DagTag.dag_id, DagTag.name).join(DagModel, DagModel.dag_id == DagTag.dag_id)
     with create_session() as session:
         rows = session.execute(tagged.where(DagTag.name.startswith(TAG), ~DagModel.is_stale).order_by(DagTag.dag_id))
-        return {dag_id: Corpus.tagged(tag) for dag_id, tag in rows}
+        return {dag_id: DagCorpus.tagged(tag) for dag_id, tag in rows}
 
 
-def database_url(dag_id: str, corpus: Corpus) -> str:
+def database_url(dag_id: str, corpus: DagCorpus) -> str:
     """From the Connection that the DAG's tasks would get."""
     if corpus.conn_id is None:
         return corpus.url()

@@ -1,18 +1,13 @@
 """The copy of a home's settings, word list and certificates in its database, by which a task needs no shared disk."""
 
-import hashlib
-import json
-import os
-from datetime import timedelta
+from copy import deepcopy
 from importlib.metadata import version
 from pathlib import Path
 
-import tomlkit
-
 from bicrawl_lib.airflow import local
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.home import write_private
-from bicrawl_lib.settings import FILE_NAME, Settings, file_settings
+from bicrawl_lib.settings import FILE_NAME, PRIVATE, Settings, file_settings
+from bicrawl_lib.shared_settings import as_json, with_files, write_file
 from bicrawl_lib.store import deployment, language_pairs
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.deployment import HomeCopy
@@ -24,10 +19,6 @@ def sources(settings: Settings) -> list[Path]:
     return [settings.home / path for path in (FILE_NAME, *named)]
 
 
-def _as_written(duration: timedelta) -> str:
-    return f"{duration.days}d{duration.seconds}.{duration.microseconds:06}s"
-
-
 def delta_of(settings: Settings) -> str | None:
     """A URL, or an absolute path."""
     if settings.delta is None or "://" in settings.delta:
@@ -36,17 +27,12 @@ def delta_of(settings: Settings) -> str | None:
 
 
 def publish(db: Database, settings: Settings, secret_check: str) -> None:
-    values, files = settings.model_dump(exclude={"database", "proxy"}), {}
-    values["delta"] = delta_of(settings)
+    values, files = with_files(settings.model_dump(exclude=set(PRIVATE)) | {"delta": delta_of(settings)}, settings.home)
     for table, name in file_settings(values):
-        path = settings.home / table[name]
-        if not path.is_file():
-            raise BicrawlError(f"Bad setting {name}: there is no file {path}.")
-        content = path.read_bytes()
-        table[name] = f"{hashlib.sha256(content).hexdigest()[:16]}-{path.name}"
-        files[table[name]] = content
-    text = json.dumps(values, default=_as_written)
-    deployment.save(db, text, files, proxy=bool(settings.proxy), version=version("bicrawl"), check=secret_check)
+        if table[name] not in files:
+            raise BicrawlError(f"Bad setting {name}: there is no file {settings.home / table[name]}.")
+    proxy = bool(settings.proxy)
+    deployment.save(db, as_json(values), files, proxy=proxy, version=version("bicrawl"), check=secret_check)
 
 
 def published(db: Database, proxy: str | None) -> HomeCopy:
@@ -61,29 +47,16 @@ def published(db: Database, proxy: str | None) -> HomeCopy:
     return copy
 
 
-def _write_files(copy: HomeCopy, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    for name, content in zip(copy.file_names, copy.file_contents, strict=True):
-        if not (folder / name).exists():  # a name starts with its content's hash
-            draft = folder / f"{name}.{os.getpid()}"
-            draft.write_bytes(content)
-            draft.replace(folder / name)
-
-
 def settings_of(db: Database, copy: HomeCopy, home: Path, proxy: str | None = None) -> Settings:
-    return Settings(**copy.settings, home=home, proxy=proxy, database=None).holding(language_pairs.names(db))
+    """The files that they name are put into Airflow's folder."""
+    values, contents = deepcopy(copy.settings), dict(zip(copy.file_names, copy.file_contents, strict=True))
+    for table, name in file_settings(values):
+        content, table[name] = contents[table[name]], local.folder() / "files" / table[name]
+        write_file(table[name], content)
+    return Settings(**values, home=home, proxy=proxy, database=None).holding(language_pairs.names(db))
 
 
 def load(db: Database) -> Settings:
-    """The home's settings, inside one of Airflow's processes. Their `home` is a folder with the files they name."""
-    proxy, folder = local.read().proxy, local.folder() / "files"
-    copy = published(db, proxy)
-    _write_files(copy, folder)
-    return settings_of(db, copy, folder, proxy)
-
-
-def unpack(copy: HomeCopy, folder: Path) -> None:
-    """Make a folder a home with these settings, for a command to run on."""
-    _write_files(copy, folder)
-    values = json.loads(json.dumps(copy.settings), object_hook=lambda t: {k: v for k, v in t.items() if v is not None})
-    write_private(folder / FILE_NAME, tomlkit.dumps(values))
+    """The home's settings, inside one of Airflow's processes."""
+    proxy = local.read().proxy
+    return settings_of(db, published(db, proxy), local.folder() / "files", proxy)

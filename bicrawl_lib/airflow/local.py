@@ -21,7 +21,7 @@ class Local(NamedTuple):
 
 
 def folder() -> Path:
-    return Path(os.environ["AIRFLOW_HOME"])
+    return Path(os.environ.get("AIRFLOW_HOME", "~/airflow")).expanduser()
 
 
 def database_url() -> str:

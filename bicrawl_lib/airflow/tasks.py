@@ -3,18 +3,16 @@
 import logging
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from airflow.sdk import ObjectStoragePath
 from airflow.sdk.types import DagRunProtocol
 
-from bicrawl_lib.store import cursors, exports
+from bicrawl_lib.store import exports
 
 try:
     from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
@@ -23,7 +21,7 @@ except ImportError:  # before Airflow 3.2
 
 from bicrawl_lib import spare_cores
 from bicrawl_lib.airflow import local
-from bicrawl_lib.airflow.corpus import Corpus
+from bicrawl_lib.airflow.dag_corpus import DagCorpus
 from bicrawl_lib.airflow.task_watch import counted, report, watching
 from bicrawl_lib.corpus import search_index
 from bicrawl_lib.crawl.seeds import typed
@@ -41,7 +39,7 @@ Params = Mapping[str, Any]
 
 
 @contextmanager
-def home(corpus: Corpus, *, prepare: bool = False) -> Iterator[tuple[Database, Settings]]:
+def home(corpus: DagCorpus, *, prepare: bool = False) -> Iterator[tuple[Database, Settings]]:
     try:
         with Database(corpus.url()) as db:
             if prepare:
@@ -72,7 +70,7 @@ def _asked_at(run: DagRunProtocol, params: Params) -> datetime:
     return datetime.fromisoformat(params["asked_at"]) if params.get("asked_at") else run.run_after
 
 
-def begin(corpus: Corpus, run: DagRunProtocol, params: Params) -> int | None:
+def begin(corpus: DagCorpus, run: DagRunProtocol, params: Params) -> int | None:
     """Returns the round's id, or None if its window has closed."""
     with home(corpus, prepare=True) as (db, settings):
         answers = typed.add_lines(db, settings, params["seeds"] or ())
@@ -93,14 +91,14 @@ def begin(corpus: Corpus, run: DagRunProtocol, params: Params) -> int | None:
         return round_id
 
 
-def allocate(corpus: Corpus, round_id: int) -> list[int]:
+def allocate(corpus: DagCorpus, round_id: int) -> list[int]:
     with home(corpus) as (db, settings):
         buckets = round_tasks.allocate(db, settings, round_id)
     log.info("Round %d has work in buckets %s.", round_id, buckets)
     return buckets
 
 
-def work(corpus: Corpus, task: Any, round_id: int | None, bucket: int | None) -> None:
+def work(corpus: DagCorpus, task: Any, round_id: int | None, bucket: int | None) -> None:
     """Run the stage that the task is named after on a bucket, or else on the whole home."""
     round_id, stage = _opened(round_id), stages.BY_NAME[task.task_id]
     with home(corpus) as (db, settings):
@@ -118,7 +116,7 @@ def work(corpus: Corpus, task: Any, round_id: int | None, bucket: int | None) ->
         report(who, counted(db, round_id, bucket) - before)
 
 
-def close(corpus: Corpus, round_id: int | None, run: DagRunProtocol, params: Params) -> dict[str, object] | None:
+def close(corpus: DagCorpus, round_id: int | None, run: DagRunProtocol, params: Params) -> dict[str, object] | None:
     """Returns the parameters of the chain's next run, or None if the chain ends here."""
     round_id = _opened(round_id)
     with home(corpus) as (db, settings):
@@ -142,29 +140,20 @@ def close(corpus: Corpus, round_id: int | None, run: DagRunProtocol, params: Par
     return None
 
 
-def write_delta(corpus: Corpus, destination: str) -> list[str]:
-    """Returns the files' URLs: one for each language pair that has changed. The first delta holds the whole corpus."""
-    from bicrawl_lib.export import sentences
-    from bicrawl_lib.export.job import Job, Tally
-    from bicrawl_lib.export.output import Output
-    from bicrawl_lib.store.selection import Selection
+def write_delta(corpus: DagCorpus, destination: str) -> list[str]:
+    """Returns the files' URLs: one for each language pair that has changed."""
+    from bicrawl_lib.export import delta
 
     written = []
-    with home(corpus) as (db, settings), tempfile.TemporaryDirectory() as scratch:
+    with home(corpus) as (db, settings):
         folder = ObjectStoragePath(destination if "://" in destination else f"file://{settings.home / destination}")
-        draft, last = Path(scratch, "delta.jsonl.gz"), exports.last_closed_round(db)
 
-        def deliver(pair: object, since: int, tally: Tally) -> None:
-            if tally.parts.total():
-                target = folder / f"{pair}.{since + 1:06}-{tally.last_round:06}.jsonl.gz"
-                _upload(draft, target)
-                written.append(str(target))
-                log.info("Wrote %s.", target)
+        def deliver(file: Path, name: str) -> None:
+            _upload(file, folder / name)
+            written.append(str(folder / name))
+            log.info("Wrote %s.", written[-1])
 
-        for pair in settings.pairs:
-            if cursors.named(db, cursors.DELTA, str(pair), "").round_id < last:  # or its file would replace the last
-                job = Job(db, settings, pair, Selection(), Output.choose(draft, None))
-                sentences.follow(job, None, cursors.DELTA, partial(deliver, pair))
+        delta.write(db, settings, deliver)
     return written
 
 
@@ -179,7 +168,7 @@ def _upload(file: Path, target: ObjectStoragePath) -> None:
             shutil.copyfileobj(source, out)
 
 
-def announce(corpus: Corpus) -> dict[str, object]:
+def announce(corpus: DagCorpus) -> dict[str, object]:
     """What the Asset's event says. The task is skipped, and so makes no event, if nothing has changed."""
     with home(corpus) as (db, _):
         since, last = deployment.announced_round(db), exports.last_closed_round(db)

@@ -13,9 +13,12 @@ import requests
 from bicrawl_lib.airflow import DAG_ID, config, home_copy
 from bicrawl_lib.airflow.config import DEFAULT_PORT, LOOPBACK, Config
 from bicrawl_lib.airflow.services import AIRFLOW, Services
+from bicrawl_lib.api import Corpus
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.home import open_home, with_pairs
-from bicrawl_lib.settings import Settings
+from bicrawl_lib.home import with_pairs
+from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.rounds import pairs
+from bicrawl_lib.settings import FILE_NAME, Settings, checked, read_file
 from bicrawl_lib.store import airflow_database, deployment
 from bicrawl_lib.store.database import OUTAGES, Database
 
@@ -88,8 +91,8 @@ def _ready(setup: Config) -> bool:
 class _SettingsWatcher:
     """Publishes the home's settings again whenever one of its files changes."""
 
-    def __init__(self, setup: Config, load: Callable[[], Settings], say: Say) -> None:
-        self._setup, self._load, self._say = setup, load, say
+    def __init__(self, setup: Config, corpus: Corpus, say: Say) -> None:
+        self._setup, self._corpus, self._say = setup, corpus, say
         self._sources = home_copy.sources(setup.settings)
         self._seen = self._stamps()
 
@@ -101,17 +104,27 @@ class _SettingsWatcher:
                 stamps.append((path, facts.st_mtime_ns, facts.st_size))
         return stamps
 
+    def _read(self) -> Settings:
+        """With the pairs that the file names added to the home."""
+        with Database(self._setup.database) as db:
+            corpus = self._corpus.through(db)
+            corpus.reload()
+            for pair in checked(read_file(corpus.settings.home / FILE_NAME), {}).pair:
+                if str(Pair.parse(pair).bare) not in corpus.settings.pair:
+                    pairs.add(db, Pair.parse(pair))
+            return with_pairs(db, corpus.settings)
+
     def check(self) -> None:
         if self._seen == self._stamps():
             return
         self._seen = self._stamps()
         try:
-            settings, first = self._load(), self._setup.settings
+            settings, first = self._read(), self._setup.settings
             if self._sources != (sources := home_copy.sources(settings)):
                 self._sources = sources
                 self._seen = self._stamps()
             with Database(self._setup.database) as db:
-                _publish(db, self._setup, with_pairs(db, settings))
+                _publish(db, self._setup, settings)
         except (BicrawlError, OSError) as error:
             with suppress(BicrawlError, *OUTAGES), Database(self._setup.database) as db:
                 deployment.note_fault(db, str(error))
@@ -145,15 +158,12 @@ def _welcome(setup: Config, user: str) -> str:
     return "\n".join([*lines, "Ctrl-C stops it."])
 
 
-def up(load: Callable[[], Settings], host: str, port: int | None, broker: str | None, say: Say) -> None:
-    """Runs until it is interrupted, or a service dies. `load` reads the settings, with the command's flags."""
-    settings = load()
-    config.given_secret()
-    if broker:
-        config.check_broker(broker)
-    with open_home(settings, create=True) as (db, settings), db.lock(LOCK, busy=BUSY), free_port(host, port) as port:
+def up(corpus: Corpus, host: str, port: int | None, broker: str | None, say: Say) -> None:
+    """Runs until it is interrupted, or a service dies."""
+    db, settings = corpus.db, corpus.settings
+    with db.lock(LOCK, busy=BUSY), free_port(host, port) as port:
         setup = Config(settings, db.url, f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}", broker)
-        watcher, users = _SettingsWatcher(setup, load, say), setup.write_passwords()
+        watcher, users = _SettingsWatcher(setup, corpus, say), setup.write_passwords()
         if overruled := setup.overruled():
             say(f"Ignored in {setup.own_file}, as they tie Airflow to the home: {', '.join(overruled)}.")
         say("Starting Airflow…")
@@ -179,14 +189,14 @@ def up(load: Callable[[], Settings], host: str, port: int | None, broker: str | 
                 time.sleep(POLL_SECONDS)
 
 
-def command(settings: Settings, args: Sequence[str], broker: str | None) -> int:
+def command(corpus: Corpus, args: Sequence[str], broker: str | None) -> int:
     """Run Airflow's own command line on the home, whether it is up or not. Returns the exit status."""
-    with open_home(settings) as (db, settings):
-        setup = Config(settings, db.url, broker=broker)
-        try:
-            with db.lock(LOCK, busy=BUSY):
-                _prepare(db, setup)
-        except BicrawlError as error:
-            if str(error) != BUSY:  # a running `up` has done it, with its flags
-                raise
-        return subprocess.run([*AIRFLOW, *args], env=setup.environment()).returncode
+    db = corpus.db
+    setup = Config(corpus.settings, db.url, broker=broker)
+    try:
+        with db.lock(LOCK, busy=BUSY):
+            _prepare(db, setup)
+    except BicrawlError as error:
+        if str(error) != BUSY:  # a running `up` has done it, with its flags
+            raise
+    return subprocess.run([*AIRFLOW, *args], env=setup.environment()).returncode

@@ -4,11 +4,11 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, MaxDistance, PairNames, Proxy
+from bicrawl_lib.cli.options import Contact, Crawlers, DatabaseUrl, Delay, Home, MaxDistance, PairNames, Proxy, opened
 
 app = typer.Typer()
 Broker = Annotated[
@@ -48,13 +48,15 @@ def up(
     database: DatabaseUrl = None,
 ) -> None:
     """Start Airflow on this home: the UI and the nightly schedule."""
+    from bicrawl_lib.airflow import config
     from bicrawl_lib.airflow.up import up
-    from bicrawl_lib.settings import load
 
-    flags = {"pair": pair, "contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers}
-    flags["max_distance"] = max_distance
-    with suppress(KeyboardInterrupt):
-        up(lambda: load(home, database=database, **flags), host, port, broker, _say)
+    config.given_secret()
+    if broker:
+        config.check_broker(broker)
+    flags: dict[str, Any] = {"pair": pair, "contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers}
+    with suppress(KeyboardInterrupt), opened(home, database, create=True, max_distance=max_distance, **flags) as corpus:
+        up(corpus, host, port, broker, _say)
     _say("Airflow has stopped.")
 
 
@@ -90,6 +92,6 @@ def airflow(
 ) -> None:
     """Run Airflow's own command line, set up for this home."""
     from bicrawl_lib.airflow.up import command
-    from bicrawl_lib.settings import load
 
-    raise typer.Exit(command(load(home, database=database), args, os.environ.get("BICRAWL_BROKER")))
+    with opened(home, database) as corpus:
+        raise typer.Exit(command(corpus, args, os.environ.get("BICRAWL_BROKER")))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bicrawl_lib.cli.export import Exclude, FormatName, Mask, OutputFile
+from bicrawl_lib.cli.export import FormatName, OutputFile, typed
 from bicrawl_lib.cli.options import FilesPair, WordList
 from bicrawl_lib.export.output import Output, shown
 
@@ -68,8 +68,8 @@ def clean(
     min_score: Annotated[
         float | None, typer.Option(min=0, max=1, help="Drop rows scored lower.", metavar="SCORE", show_default="0.3")
     ] = None,
-    exclude: Exclude = None,
-    mask: Mask = False,
+    exclude: Annotated[list[Path] | None, typed("exclude")] = None,
+    mask: Annotated[bool, typed("mask")] = False,
     word_list: WordList = None,
     processes: Annotated[
         int | None, typer.Option(min=1, help="Work side by side.", metavar="N", show_default="one for each core")

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bicrawl_lib.cli.options import Contact, DatabaseUrl, Home, Proxy
+from bicrawl_lib.cli.options import Contact, DatabaseUrl, Home, Proxy, opened
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import Format, Table
 
@@ -55,16 +55,16 @@ def discover(
     from bicrawl_lib.discover.find_sites import Candidate, find_sites
     from bicrawl_lib.export.formats import FOR_ROWS
     from bicrawl_lib.export.output import Drafts, Output
-    from bicrawl_lib.home import open_home
     from bicrawl_lib.settings import FILE_NAME, load
 
-    flags = {"common_crawl": common_crawl, "contact": contact, "proxy": proxy, "database": database}
-    settings = load(home, pair=pair or None, discover_index=index or None, **flags)
+    flags: dict[str, Any] = {"common_crawl": common_crawl, "contact": contact, "proxy": proxy}
+    flags |= {"pair": pair or None, "discover_index": index or None}
+    settings = load(home, database=database, **flags)
     target = Output.choose(output, format or (None if output and output.suffix else Format.CSV), FOR_ROWS)
     target.check()
     if add and (not pair or (settings.home / FILE_NAME).exists()):  # a new home is made only once there are sites
-        with open_home(settings, create=bool(pair)) as (_, held):
-            settings = settings if pair else held
+        with opened(home, database, create=bool(pair), **flags) as corpus:
+            settings = corpus.settings.holding(settings.pair) if pair else corpus.settings
     elif not settings.pair:
         raise BicrawlError("Name the two languages, like --pair km-en.")
     with _shown_progress() as progress:
@@ -75,11 +75,11 @@ def discover(
     for line in findings.summary():
         _say(line)
     if add:
-        from bicrawl_lib.cli.progress import command
+        from bicrawl_lib.cli.summary import command
         from bicrawl_lib.discover.seeding import add_best
 
-        with open_home(settings, create=True) as (db, settings):
-            added = add_best(db, settings, findings.candidates, add)
+        with opened(home, database, create=True, **flags) as corpus:
+            added = add_best(corpus.db, corpus.settings, findings.candidates, add)
         _say(f"Added {len(added):,} new sites as seeds." + f" Next: {command(settings, 'run')}" * bool(added))
     elif target.is_file and findings.candidates:
         pairs = "".join(f" --pair {name}" for name in settings.pair)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli.options import DatabaseUrl, Home
+from bicrawl_lib.cli.options import DatabaseUrl, Home, opened
 
 
 def backup(
@@ -15,13 +15,9 @@ def backup(
     database: DatabaseUrl = None,
 ) -> None:
     """Save the whole home in one file, also while it crawls. The database's and the proxy's URLs are left out."""
-    from bicrawl_lib.export.backup import backup as save
-    from bicrawl_lib.home import open_home
-    from bicrawl_lib.settings import load
-
-    with open_home(load(home, database=database)) as (db, settings):
-        save(db, settings, file)
-    print(f"Saved {settings.home} to {file}.", file=sys.stderr)
+    with opened(home, database) as corpus:
+        corpus.backup(file)
+    print(f"Saved {corpus.settings.home} to {file}.", file=sys.stderr)
 
 
 def restore(
@@ -30,12 +26,11 @@ def restore(
     database: DatabaseUrl = None,
 ) -> None:
     """Load a backup into a new home, or with --database onto your own server."""
-    from bicrawl_lib.export import backup
-    from bicrawl_lib.settings import load
+    from bicrawl_lib.api import Corpus
 
-    settings = load(home, database=database)
-    backup.restore(settings, file)
-    print(f"Restored {file} into {settings.home}. If it crawled through a proxy, set that again.", file=sys.stderr)
+    with Corpus.from_backup(file, home, database=database) as corpus:
+        advice = "If it crawled through a proxy, set that again."
+        print(f"Restored {file} into {corpus.settings.home}. {advice}", file=sys.stderr)
 
 
 def forget(
@@ -45,19 +40,14 @@ def forget(
     database: DatabaseUrl = None,
 ) -> None:
     """Delete a site's pages and the pairs that only it gave, and blacklist it for good."""
-    from bicrawl_lib.crawl.sites import forget
-    from bicrawl_lib.home import open_home
-    from bicrawl_lib.settings import load
-
-    with open_home(load(home, database=database)) as (db, settings):
+    with opened(home, database) as corpus:
         if not yes:
-            with db.begin():  # a question that is declined leaves no trace
-                sites, has = forget.plan(db, settings, site)
-                what = " and ".join(found.name for found in sites)
-                question = f"Delete all of {what} ({has.pages:,} pages, {has.pairs:,} pairs) and blacklist it for good?"
-                typer.confirm(question, abort=True, err=True)
+            sites, has = corpus.forget(site, dry_run=True)
+            what = " and ".join(found.name for found in sites)
+            question = f"Delete all of {what} ({has.pages:,} pages, {has.pairs:,} pairs) and blacklist it for good?"
+            typer.confirm(question, abort=True, err=True)
         print("Deleting. If a round is at work, this waits for its crawlers to finish.", file=sys.stderr)
-        sites, had = forget.forget(db, settings, site)
+        sites, had = corpus.forget(site)
     name, *others = [found.name for found in sites]
     print(f"{name} is blacklisted for good. Deleted {had.pages:,} pages and {had.pairs:,} pairs.")
     if others:

@@ -1,17 +1,12 @@
 """What several commands share."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bicrawl_lib.errors import BicrawlError
-
 if TYPE_CHECKING:
-    from bicrawl_lib.settings import Settings
+    from bicrawl_lib.api import Corpus
 
 Home = Annotated[
     Path | None, typer.Option(help="The folder that holds the corpus.", metavar="DIR", show_default="./bicrawl-home")
@@ -52,11 +47,7 @@ MaxDistance = Annotated[
 ]
 
 
-def warming_up(settings: "Settings") -> Callable[[], None]:
-    """A second's worth of imports and models, to load while the database starts."""
+def opened(home: Path | None, database: str | None, *, create: bool = False, **flags: Any) -> "Corpus":
+    from bicrawl_lib.api import Corpus
 
-    def warm_up() -> None:
-        with suppress(BicrawlError):  # only the open home knows its pairs, and so whether a word list fits them
-            import_module("bicrawl_lib.rounds.run").workers.warm_up(settings)
-
-    return warm_up
+    return Corpus(home, create=create, database=database, **flags)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bicrawl_lib.cli.options import Contact, Home, PairNames, Proxy
+from bicrawl_lib.cli.options import Contact, DatabaseUrl, Home, PairNames, Proxy, opened
 
 
 def preview(
@@ -13,13 +13,19 @@ def preview(
     contact: Contact = None,
     proxy: Proxy = None,
     home: Home = None,
+    database: DatabaseUrl = None,
 ) -> None:
     """Show the blocks, language and links that a page gives under its site's template. Nothing is stored."""
-    from bicrawl_lib.crawl.seeds.lists import parse_seed
     from bicrawl_lib.reports import preview as stage
     from bicrawl_lib.settings import load
 
-    page = stage.preview(load(home, pair=pair, contact=contact, proxy=proxy), parse_seed(url))
+    settings = load(home, pair=pair, contact=contact, proxy=proxy, database=database)
+    if settings.database or (settings.home / "postgres").exists():
+        with opened(home, database, pair=(), contact=contact, proxy=proxy) as corpus:
+            corpus.settings = corpus.settings.holding(settings.pair or corpus.settings.pair)
+            page = corpus.preview(url)
+    else:
+        page = stage.preview(settings, url)
     facts = {
         "URL": page.url,
         "Site": page.site,

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from bicrawl_lib.cli.options import DatabaseUrl, Home, OnePair
+from bicrawl_lib.cli.options import DatabaseUrl, Home, OnePair, opened
 from bicrawl_lib.errors import BicrawlError
 
 
@@ -38,18 +38,10 @@ def status(
     database: DatabaseUrl = None,
 ) -> None:
     """Show where the crawl stands."""
-    from bicrawl_lib.home import open_home
-    from bicrawl_lib.settings import load, parse_duration
+    from bicrawl_lib.reports.status_formats import FORMATS
 
-    try:
-        limit = parse_duration(within)
-    except ValueError as error:
-        raise BicrawlError(f"Bad --within: {error}.") from None
-    with open_home(load(home, database=database)) as (db, settings):
-        from bicrawl_lib.reports.status import gather
-        from bicrawl_lib.reports.status_formats import FORMATS
-
-        found = gather(db, settings, limit)
+    with opened(home, database) as corpus:
+        found = corpus.status(within)
     print(FORMATS[format](found), flush=True)
     if check and found.problems:
         raise BicrawlError(" ".join(found.problems))
@@ -79,13 +71,12 @@ def report(
 
     from bicrawl_lib.export.formats import Format, Table
     from bicrawl_lib.export.output import Output
-    from bicrawl_lib.home import open_home
     from bicrawl_lib.reports import report_tables
-    from bicrawl_lib.settings import load
 
     if output and format == "table":
         raise BicrawlError("-o writes CSV. To keep the tables, redirect them: bicrawl report > FILE.")
-    with open_home(load(home, database=database)) as (db, settings):
+    with opened(home, database) as corpus:
+        db, settings = corpus.db, corpus.settings
         chosen = pair and str(settings.chosen_pair(pair))
         pairs, named = [chosen] if chosen else settings.pair, len(settings.pair) > 1
         if output or format == "csv":
@@ -106,12 +97,8 @@ def explain(
     database: DatabaseUrl = None,
 ) -> None:
     """Tell why a page or a site gave what it gave, and what you can do about it."""
-    from bicrawl_lib.home import open_home
-    from bicrawl_lib.reports.explain import explain as story
-    from bicrawl_lib.settings import load
-
-    with open_home(load(home, database=database)) as (db, settings):
-        print(story(db, settings, url_or_site), flush=True)
+    with opened(home, database) as corpus:
+        print(corpus.explain(url_or_site), flush=True)
 
 
 def sql(
@@ -123,13 +110,12 @@ def sql(
     database: DatabaseUrl = None,
 ) -> None:
     """Query the home's database with psql, or connect another tool to it."""
-    from bicrawl_lib.home import open_home
     from bicrawl_lib.reports import psql
-    from bicrawl_lib.settings import load
 
     if url and query:
         raise BicrawlError("--url only prints where the database is. Leave it out to run a query.")
-    with open_home(load(home, database=database)) as (db, settings):
+    with opened(home, database) as corpus:
+        db, settings = corpus.db, corpus.settings
         if not url:
             raise typer.Exit(psql.run(db.url, query))
         with suppress(KeyboardInterrupt):

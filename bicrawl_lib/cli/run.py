@@ -15,7 +15,7 @@ from bicrawl_lib.cli.options import (
     MaxDistance,
     PairNames,
     Proxy,
-    warming_up,
+    opened,
 )
 from bicrawl_lib.errors import BicrawlError
 
@@ -44,35 +44,27 @@ def run(
     database: DatabaseUrl = None,
 ) -> None:
     """Add seeds, then crawl and mine in rounds until nothing is due or the time is up."""
-    from bicrawl_lib import settings as setup
-    from bicrawl_lib.crawl.seeds.lists import Seeds, parse_seed, read_seeds
-    from bicrawl_lib.home import open_home
+    from bicrawl_lib.crawl.seeds.lists import gather
+    from bicrawl_lib.settings import parse_duration
 
     flags = {"contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers, "max_distance": max_distance}
-    settings = setup.load(home, pair=pair, database=database, **flags)
     try:
-        limit = None if duration is None else setup.parse_duration(duration)
+        limit = None if duration is None else parse_duration(duration)
     except ValueError as error:
         raise BicrawlError(f"Bad --for: {error}.") from None
-    given = [parse_seed(url) for url in urls or ()]
-    listed = read_seeds(seeds) if seeds else Seeds([], [])
-    for problem in listed.problems:
-        print(f"Skipped in {seeds}: {problem}", file=sys.stderr)
-    typed, discovered = (given, listed.urls) if listed.discovered else (given + listed.urls, [])
-    create = bool(typed or discovered) or rounds == 0
-    with open_home(settings, create=create, meanwhile=warming_up(settings)) as (db, settings):
-        from bicrawl_lib.cli.progress import follow
-        from bicrawl_lib.crawl.seeds.adding import add
-        from bicrawl_lib.crawl.sites.scope import Scope
-        from bicrawl_lib.rounds.run import Run
-
-        scope = Scope.of(db, settings)
-        answers = add(db, scope, typed) + add(db, scope, discovered, trusted=False)
+    given = gather([*(urls or ()), *filter(None, [seeds])])  # before a home is made for them
+    create = any(its.urls for its in given) or rounds == 0
+    with opened(home, database, create=create, warm=rounds != 0, pair=pair, **flags) as corpus:
         if rounds == 0:
-            pairs, added = ", ".join(settings.pair), sum(answer.outcome == "added" for answer in answers)
-            print(f"The {pairs} home {settings.home} is ready, with {added} seeds added.", file=sys.stderr)
+            added, settings = sum(answer.outcome == "added" for answer in corpus.add_seeds(given)), corpus.settings
+            print(
+                f"The {', '.join(settings.pair)} home {settings.home} is ready, with {added} seeds added.",
+                file=sys.stderr,
+            )
         else:
-            follow(Run(settings, most_rounds=rounds, duration=limit, refresh=refresh), db.url, flags)
+            from bicrawl_lib.cli.summary import follow
+
+            follow(corpus, lambda: corpus.run(given, rounds=rounds, duration=limit, refresh=refresh), flags)
 
 
 def remine(
@@ -81,11 +73,7 @@ def remine(
     database: DatabaseUrl = None,
 ) -> None:
     """Read, pair and mine stored pages again: after a new template, word list or version. Nothing is fetched."""
-    from bicrawl_lib.cli.progress import follow
-    from bicrawl_lib.crawl.archives.remine import Remine
-    from bicrawl_lib.home import open_home
-    from bicrawl_lib.rounds.run import Run
-    from bicrawl_lib.settings import load
+    from bicrawl_lib.cli.summary import follow
 
-    with open_home(load(home, database=database)) as (db, settings):
-        follow(Run(settings, instead_of_crawling=Remine(db, site)), db.url)
+    with opened(home, database, warm=True) as corpus:
+        follow(corpus, lambda: corpus.remine(site))

@@ -4,7 +4,8 @@ Edits are appended under the id of the text that was mined, and hold for as long
 A rejection and a correction are independent: taking back one leaves the other.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from bicrawl_lib.cleaning.filters import MAX_LETTERS
@@ -20,6 +21,14 @@ def current(db: Database, pair: str, sentence_id: int, page_pair_id: int | None 
     if not found:
         raise BicrawlError("That pair is no longer in the corpus, so nothing was saved.")
     return found[0]
+
+
+def exported(db: Database, pairs: Sequence[str], written_id: str) -> ShownPair:
+    """The sentence pair that has this id in an export."""
+    if not re.fullmatch("[0-9a-fA-F]{16}", written_id):
+        raise BicrawlError(f"{written_id!r} is no id of a sentence pair, which is 16 hex digits.")
+    sentence_id = int.from_bytes(bytes.fromhex(written_id), signed=True)
+    return current(db, next((pair for pair in pairs if reviews.shown(db, pair, [sentence_id])), ""), sentence_id)
 
 
 @contextmanager
@@ -38,7 +47,7 @@ def _editing(db: Database, pair: str, seen: ShownPair, *, if_unchanged: bool) ->
 
 def reject(db: Database, pair: str, seen: ShownPair, editor: str) -> None:
     with _editing(db, pair, seen, if_unchanged=False) as now:
-        reviews.add_edit(db, pair, now, editor, None)
+        reviews.add_edit(db, now, editor, None)
 
 
 def restore(db: Database, pair: str, seen: ShownPair, editor: str) -> None:
@@ -63,4 +72,4 @@ def correct(db: Database, pair: str, seen: ShownPair, editor: str, src: str, tgt
         if (correction := (_new_text(src, now.mined_src), _new_text(tgt, now.mined_tgt))) == (None, None):
             reviews.undo_edits(db, pair, now.id, editor, rejections=False)
         else:
-            reviews.add_edit(db, pair, now, editor, correction)
+            reviews.add_edit(db, now, editor, correction)

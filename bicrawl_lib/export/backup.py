@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from copy import deepcopy
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,12 @@ import zstandard
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.output import Drafts
 from bicrawl_lib.home import pair_setting, write_private
-from bicrawl_lib.settings import FILE_NAME, Settings, file_settings, read_file
+from bicrawl_lib.settings import FILE_NAME, PRIVATE, Settings, file_settings, read_file
 from bicrawl_lib.store import embedded, schema, tables
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.streams import snapshot
 
 MANIFEST = "bicrawl-backup.json"
-# The settings that may hold a password.
-PRIVATE = [name for name, field in Settings.model_fields.items() if not field.repr]
 # Where a restored home keeps the files that lay outside the old one.
 OUTSIDE = Path("files")
 CHUNK_BYTES = 1 << 20
@@ -37,10 +36,10 @@ def _is_inside(path: Path) -> bool:
     return not path.is_absolute() and ".." not in path.parts
 
 
-def _portable_settings(settings: Settings) -> tuple[dict[str, Any], dict[str, Path]]:
+def _portable_settings(settings: Settings, stored: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Path]]:
     """The settings to save, and the files that they name, by their paths in a restored home."""
     # Values only: a comment may be an old line with a password.
-    values = {name: value for name, value in read_file(settings.home / FILE_NAME).items() if name not in PRIVATE}
+    values = {name: value for name, value in deepcopy(stored).items() if name not in PRIVATE and value is not None}
     if settings.word_list:
         values["word_list"] = str(settings.word_list)
     files: dict[str, Path] = {}
@@ -51,9 +50,9 @@ def _portable_settings(settings: Settings) -> tuple[dict[str, Any], dict[str, Pa
     return values | {"pair": pair_setting(settings.pair)}, files
 
 
-def backup(db: Database, settings: Settings, path: Path) -> None:
-    """Save the home as of one moment. A crawl may go on meanwhile."""
-    values, files = _portable_settings(settings)
+def backup(db: Database, settings: Settings, path: Path, shared: dict[str, Any]) -> None:
+    """Save the home as of one moment. A crawl may go on meanwhile. `shared` are the settings that others have made."""
+    values, files = _portable_settings(settings, read_file(settings.home / FILE_NAME) | shared)
     with (
         Drafts() as drafts,
         drafts.open(path, compress=False, mode=0o600) as out,

@@ -13,6 +13,7 @@ from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.output import Drafts, Output
+from bicrawl_lib.interface import option
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
@@ -54,21 +55,24 @@ def site_names_of(db: Database, typed: Sequence[str] | None) -> list[str] | None
     return [site_names.known(db, site).name for site in typed] if typed else None
 
 
-def _check(selection: Selection, pair: Pair, output: Output) -> None:
+def _check(selection: Selection, pair: Pair) -> None:
     if selection.sample and (selection.since is not None or selection.split):
-        raise BicrawlError("--sample draws from the whole selection. Use it without --since and --split.")
-    if selection.split and not output.is_file:
-        raise BicrawlError("--split writes train, dev and test files. Give their name, like -o corpus.jsonl.")
+        others = f"{option('since')} and {option('split')}"
+        raise BicrawlError(f"{option('sample')} draws from the whole selection. Use it without {others}.")
     if selection.script and not any(selection.script in cldr.writings(code) for code in (pair.src, pair.tgt)):
-        raise BicrawlError(f"Neither language of {pair} is written in {selection.script}. Leave out --script.")
+        raise BicrawlError(
+            f"Neither language of {pair} is written in {selection.script}. Leave out {option('script')}."
+        )
     if selection.max_length is not None and (selection.min_length or 0) > selection.max_length:
-        raise BicrawlError("--min-length is above --max-length, so no pair can pass. Swap them.")
+        raise BicrawlError(f"{option('min_length')} is above {option('max_length')}, so no pair can pass. Swap them.")
 
 
 @dataclass
 class Tally:
     """What an export wrote."""
 
+    pair: str
+    files: dict[str | None, list[Path | None]] = field(default_factory=dict)  # by split; None is standard output
     last_round: int = 0  # the latest that had closed
     row: str = "pair"  # what each row is
     columns: Mapping[str, Any] = field(default_factory=dict)
@@ -80,6 +84,10 @@ class Tally:
     unaligned: int = 0  # page pairs of which only the sentence pairs were kept
     split_by: str | None = None
 
+    @property
+    def rows(self) -> int:
+        return self.parts.total()
+
     def add(self, part: str | None, origins: Iterable[tuple[str, ...]], rows: int) -> None:
         self.parts[part] += rows
         self.origins.update(origins)
@@ -89,12 +97,12 @@ class Job:
     """One export. `pair` is the one that was asked for, and `held` the home's."""
 
     def __init__(self, db: Database, settings: Settings, pair: Pair, selection: Selection, output: Output) -> None:
-        _check(selection, pair, output)
+        _check(selection, pair)
         self.db, self.settings, self.output = db, settings, output
         self.pair, self.held = pair, held_pair(settings, pair)
         self.selection = replace(selection, site=site_names_of(db, selection.site))
         self.least = settings.min_score if selection.min_score is None else selection.min_score
-        self.tally = Tally()
+        self.tally = Tally(str(pair))
         self.parts: Sequence[str | None] = [None]
         self.exclusion: Exclusion | None = None
         self._stack, self._drafts = ExitStack(), Drafts()
@@ -136,7 +144,10 @@ class Job:
         return rows
 
     def write(self, table: Table, part: str | None) -> None:
+        if part and not self.output.is_file:
+            raise BicrawlError("--split writes train, dev and test files. Give their name, like -o corpus.jsonl.")
         self.tally.parts[part], self.tally.columns = 0, table.columns
+        self.tally.files[part] = self.output.paths(self.pair, part)
         self.output.write(table, self._drafts, part)
 
     @property

@@ -1,37 +1,46 @@
 """`export pages`, `sites` and `warc`: what the crawl has found and stored."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import get_type_hints
+from typing import Any, get_type_hints
 
 from bicrawl_lib.export.formats import Table
-from bicrawl_lib.export.job import Job, site_names_of
-from bicrawl_lib.export.output import Drafts, Output, compression_of
+from bicrawl_lib.export.job import Job, Tally, site_names_of
+from bicrawl_lib.export.output import Drafts, compression_of
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.store import exports, pages, streams
 from bicrawl_lib.store.database import Database
 
 
-def page_pairs(job: Job) -> None:
+def _write(job: Job, row: str, record: type, batches: Generator[list[Any], None, None]) -> Tally:
+    def counted() -> Iterator[list[Any]]:
+        for batch in job.closing(batches):
+            job.tally.add(None, (), len(batch))
+            yield batch
+
+    job.tally.row = row
+    job.write(Table(get_type_hints(record), counted()), None)
+    return job.tally
+
+
+def page_pairs(job: Job) -> Tally:
     with job.running():
-        rows = job.closing(exports.page_pairs(job.db, job.conditions))
-        job.write(Table(get_type_hints(exports.PagePairLine), rows), None)
+        return _write(job, "page pair", exports.PagePairLine, exports.page_pairs(job.db, job.conditions))
 
 
-def sites(db: Database, pair: Pair, output: Output) -> None:
-    with closing(exports.sites(db, str(pair))) as rows:
-        output.save(Table(get_type_hints(exports.SiteLine), rows))
+def sites(job: Job) -> Tally:
+    with job.running():
+        return _write(job, "site", exports.SiteLine, exports.sites(job.db, str(job.held)))
 
 
-def warc(db: Database, typed_sites: Sequence[str] | None, pair: Pair | None, path: Path | None) -> None:
+def warc(db: Database, typed_sites: Sequence[str] | None, pairs: Sequence[Pair], path: Path | None) -> None:
     from bicrawl_lib.crawl.archives.warc import write_warc
     from bicrawl_lib.fetch.responses import Response
 
     def responses() -> Iterator[tuple[Response, datetime]]:
         for site_id in exports.archived_sites(db, names):
-            ids = exports.archived_pages(db, site_id, [pair.src, pair.tgt] if pair else None)
+            ids = exports.archived_pages(db, site_id, [code for pair in pairs for code in (pair.src, pair.tgt)] or None)
             for _, url, when, headers, body in pages.raw_of(db, ids):
                 yield Response(url.partition("#")[0], 200, headers, body), when
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import FOR_PAIRS, WRITERS, Format, Table
+from bicrawl_lib.interface import either
 from bicrawl_lib.paths import atomic_write
 
 if TYPE_CHECKING:
@@ -159,20 +160,23 @@ class Output:
     format: Format
 
     @classmethod
-    def choose(cls, path: Path | None, format: Format | None, usable: Sequence[Format] = FOR_PAIRS) -> Self:
+    def choose(cls, path: Path | None, format: str | None, usable: Sequence[Format] = FOR_PAIRS) -> Self:
         """Without a format, the file's ending decides. Standard output takes the first that is `usable`."""
         file = None if path is None or _is_stream(path) else path
         if file and not file.name:
             raise BicrawlError(f"{file} is a folder. Give the name of a file.")
         ending = Path(file.name.removesuffix(compression_of(file))).suffix.lower() if file else f".{usable[0]}"
-        format = format or _ENDINGS.get(ending)
+        if format and f".{format.lower()}" not in _ENDINGS:
+            raise BicrawlError(f"There is no format {format!r}. Choose {', '.join(usable)}.")
+        format = _ENDINGS.get(f".{format.lower()}" if format else ending)
         if format is None or format not in usable:
             cause = (
                 f"Can't tell the format of {shown(path)}"
                 if not (format and ending)
                 else f"These rows can't be {format}"
             )
-            raise BicrawlError(f"{cause}. Choose {', '.join(usable)} by the file's ending or with --format.")
+            how = either(" by the file's ending or with --format", "")
+            raise BicrawlError(f"{cause}. Choose {', '.join(usable)}{how}.")
         if format is Format.MOSES and not file:
             raise BicrawlError("Moses is a file for each language. Give the start of their names, like -o corpus.")
         binary = format in (Format.PARQUET, Format.XLSX)
@@ -183,6 +187,15 @@ class Output:
     @property
     def is_file(self) -> bool:
         return self.path is not None and not _is_stream(self.path)
+
+    def for_pair(self, pair: "Pair") -> "Output":
+        """With the pair in the file's name."""
+        assert self.path
+        ending = (
+            "" if self.format is Format.MOSES else Path(self.path.name.removesuffix(compression_of(self.path))).suffix
+        )
+        ending += compression_of(self.path)
+        return Output(self.path.with_name(f"{self.path.name.removesuffix(ending)}.{pair}{ending}"), self.format)
 
     def check(self) -> None:
         """Before long work, raise the error that writing would."""

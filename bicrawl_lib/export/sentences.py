@@ -1,7 +1,7 @@
 """`export sentences`: the corpus, or its changes since a round or since a named cursor's last export."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import compress
 from operator import attrgetter
@@ -11,6 +11,7 @@ from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import Format, Table
 from bicrawl_lib.export.job import Card, Job, Tally
+from bicrawl_lib.interface import option
 from bicrawl_lib.store import cursors, exports
 from bicrawl_lib.store.cursors import Cursor
 from bicrawl_lib.store.exports import Sentence, SentenceQuery
@@ -50,29 +51,42 @@ def _batches(job: Job, query: SentenceQuery, part: str | None) -> Iterator[list[
         yield batch
 
 
-def write(job: Job, card: Card | None = None, cursor: Cursor | None = None) -> Tally:
-    db, selection, columns = job.db, job.selection, get_type_hints(Sentence)
-    changes = cursor is not None or selection.since is not None
+def _query(job: Job, cursor: Cursor | None) -> SentenceQuery:
+    query = SentenceQuery(job.db, job.selection, job.conditions)
+    job.tally.filler = 0 if job.tally.row == "change" else query.filler
+    if cursor:
+        query.compare(cursor, _excluded(job, query))
+    return query
+
+
+def _table(job: Job, batches: Iterator[list[Sentence]]) -> Table:
+    """TSV has no header, so its columns stay as they were released. TMX and XLIFF name the languages themselves."""
+    columns, changes = get_type_hints(Sentence), job.tally.row == "change"
     if not changes:
         del columns["change"]
-    elif job.output.format in (Format.MOSES, Format.TMX):
-        raise BicrawlError(
-            f"{job.output.format} can't tell of retired pairs. With --since, write jsonl, tsv, csv or parquet."
-        )
-    elif selection.split or selection.sample:
-        raise BicrawlError(
-            f"--{'split' if selection.split else 'sample'} needs the whole corpus. Use it without --since."
-        )
-    elif (selection.since or 0) > (last := exports.last_closed_round(db)):
-        raise BicrawlError(f"Round {selection.since} has not ended. Give --since {last} or less.")
+    if job.output.format in (Format.TSV, Format.TMX, Format.XLIFF):
+        del columns["src_lang"], columns["tgt_lang"]
+        if changes:
+            return Table(columns, (list(map(attrgetter(*columns), batch)) for batch in batches), job.pair)
+    return Table(columns, batches, job.pair)
+
+
+def write(job: Job, card: Card | None = None, cursor: Cursor | None = None) -> Tally:
+    if job.tally.row == "change" and job.output.format in (Format.MOSES, Format.TMX, Format.XLIFF):
+        advice = f"With {option('since')}, write jsonl, tsv, csv or parquet."
+        raise BicrawlError(f"{job.output.format} can't tell of retired pairs. {advice}")
     with job.running(card):
-        query = SentenceQuery(db, selection, job.conditions)
-        job.tally.filler = 0 if changes else query.filler
-        if cursor:
-            query.compare(cursor, _excluded(job, query))
+        query = _query(job, cursor)
         for part in job.parts:
-            job.write(Table(columns, _batches(job, query, part), job.pair), part)
+            job.write(_table(job, _batches(job, query, part)), part)
     return job.tally
+
+
+def read(job: Job, split: str | None, since: str | None) -> Iterator[list[Sentence]]:
+    """The rows that `write` would write. A cursor moves once the last of them has been taken."""
+    with following(job, since) as cursor, job.running():
+        query = _query(job, cursor)
+        yield from _batches(job, query, split)
 
 
 def _excluded(job: Job, query: SentenceQuery) -> list[str]:
@@ -87,20 +101,34 @@ def _excluded(job: Job, query: SentenceQuery) -> list[str]:
     ]
 
 
-def follow(job: Job, card: Card | None, name: str, deliver: Callable[[int, Tally], object] = lambda *_: None) -> Tally:
-    """Write how a full export differs from what the cursor of this name has given.
+@contextmanager
+def following(job: Job, since: str | None) -> Iterator[Cursor | None]:
+    """Make the export one of changes: since a round, or from what the cursor of this name has given.
 
-    The cursor moves once `deliver` has returned, which gets the round that it stood at.
+    The cursor moves when the block ends well.
     """
-    db, pair, options = job.db, str(job.pair), str(replace(job.selection, reading_order=False))
-    with db.lock(f"cursor {pair} {name}", busy=f"Another export is using --since {name}. Wait for it to end."):
-        cursor = cursors.named(db, name, pair, options)
+    db, selection = job.db, job.selection
+    if since is None:
+        yield None
+        return
+    job.tally.row = "change"
+    if selection.split or selection.sample:
+        whole = option("split" if selection.split else "sample")
+        raise BicrawlError(f"{whole} needs the whole corpus. Use it without {option('since')}.")
+    if selection.since is not None:
+        if selection.since > (last := exports.last_closed_round(db)):
+            raise BicrawlError(f"Round {selection.since} has not ended. Give {option('since')} {last} or less.")
+        yield None
+        return
+    if not since[:1].isalpha() and since is not cursors.DELTA:
+        raise BicrawlError(
+            f"{option('since')} takes a round's number, or a name that begins with a letter; not {since!r}."
+        )
+    pair, options, named = str(job.pair), str(replace(selection, reading_order=False)), f"{option('since')} {since}"
+    with db.lock(f"cursor {pair} {since}", busy=f"Another export is using {named}. Wait for it to end."):
+        cursor = cursors.named(db, since, pair, options)
         if cursor.options != options:
-            raise BicrawlError(
-                f"--since {name} has so far been exported with {cursor.options or 'no selection'}. "
-                "Give the same, or another name."
-            )
-        tally = write(job, card, cursor)
-        deliver(cursor.round_id, tally)
-        cursors.move(db, cursor, tally.last_round)
-    return tally
+            earlier = cursor.options or "no selection"
+            raise BicrawlError(f"{named} has so far been exported with {earlier}. Give the same, or another name.")
+        yield cursor
+        cursors.move(db, cursor, job.tally.last_round)

@@ -4,6 +4,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from bicrawl_lib.crawl.ingest.reading import NEEDS_RENDERING, Reading, read
+from bicrawl_lib.crawl.seeds.lists import parse_seed
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.visits import Visitor
 from bicrawl_lib.errors import BicrawlError
@@ -13,6 +14,8 @@ from bicrawl_lib.fetch.responses import Failure, Response
 from bicrawl_lib.fetch.urls import clean
 from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.settings import Settings
+from bicrawl_lib.store import sites
+from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.links import Link, Priority
 
 
@@ -34,9 +37,13 @@ def _answered(url: str, answer: Response | Failure) -> Response:
     return answer
 
 
-def _fetch(scope: Scope, visitor: Visitor, first: str) -> tuple[Link, Reading]:
+def _fetch(scope: Scope, visitor: Visitor, first: str, db: Database | None) -> tuple[Link, Reading]:
     for url in (redirects := Redirects(first)):
         target = scope.target(url)
+        if db and (known := sites.named(db, target.site)) and known.banned:
+            raise BicrawlError(
+                f"You have blacklisted {known.name}. To fetch from it, run `bicrawl blacklist reset {known.name}`."
+            )
         link, template = scope.links(target, 0, Priority.URGENT)[0], scope.template(target.site)
         response = _answered(url, visitor.fetch(link))
         if response.location:
@@ -51,10 +58,11 @@ def _fetch(scope: Scope, visitor: Visitor, first: str) -> tuple[Link, Reading]:
     raise BicrawlError(f"{first} gave no page: too many redirects.")
 
 
-def preview(settings: Settings, url: str) -> Preview:
-    scope = Scope(settings, {})
+def preview(settings: Settings, url: str, db: Database | None = None) -> Preview:
+    """`db` is the home's, if there is one."""
+    scope, url = Scope.of(db, settings) if db else Scope(settings, {}), parse_seed(url)
     with closing(Visitor(scope, [url], [])) as visitor:
-        link, reading = _fetch(scope, visitor, url)
+        link, reading = _fetch(scope, visitor, url, db)
     document, site = reading.document, scope.site_of(link.url)
     links = {}
     for anchor in document.anchors:

@@ -1,4 +1,4 @@
-"""Adds a language pair to a home that has pages already."""
+"""Adds a language pair to a home that has pages already, or removes one."""
 
 from bicrawl_lib.crawl.sites import probes
 from bicrawl_lib.crawl.sites.scope import Scope
@@ -28,3 +28,11 @@ def start_new(db: Database, settings: Settings) -> None:
             verdicts.make_stale(db, pair)
             hopeful = blacklist.offering(db, wanted_by(Pair.parse(pair)).rare[0])
             probes.probe_again(db, Scope.of(db, settings), hopeful)
+
+
+def remove(db: Database, pair: Pair) -> None:
+    """Delete the pair with all that was mined for it. The pages stay."""
+    with db.lock("home"), db.begin():
+        if language_pairs.names(db) == (str(pair),):
+            raise BicrawlError(f"{pair} is the only pair of this home. Add another first.")
+        language_pairs.remove(db, str(pair))

@@ -3,13 +3,13 @@
 import math
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import count
 from typing import Any, NamedTuple
 
 from bicrawl_lib.errors import BicrawlError
@@ -31,6 +31,27 @@ PARTS = 4
 Watcher = Callable[[Database, int, bool], None]
 # Where a bucket's pages come from. It returns what went wrong without stopping it.
 Source = tasks.BucketStage[list[str] | None]
+
+
+class Summary(NamedTuple):
+    """What a run did."""
+
+    added: int  # sentence pairs
+    retired: int
+    pages: int
+    seconds: float
+    more: bool  # whether links were still due when it ended
+    counts: Counter[tuple[str, str]]  # by stage and outcome
+
+
+class RunError(BicrawlError):
+    """A run has failed. What it found before is kept."""
+
+    def __init__(self, failure: str, summary: Summary) -> None:
+        super().__init__(
+            failure + f" The {summary.added:,} new sentence pairs of this run are kept." * bool(summary.added)
+        )
+        self.summary = summary
 
 
 class _Pools(NamedTuple):
@@ -73,7 +94,7 @@ def _reconnect(url: str) -> Database:
 
 
 class Run:
-    """A chain of rounds. It ends when nothing is due, or at its limit of rounds or of time."""
+    """Rounds, one after another. It ends when nothing is due, or at its limit of rounds or of time."""
 
     def __init__(
         self,
@@ -92,6 +113,16 @@ class Run:
         self.problems: dict[str, None] = {}
         self.first_round: int | None = None
         self.more = False  # whether work was left when it ended
+        self.started, self.outages = time.monotonic(), 0
+
+    def summary(self, db: Database) -> Summary:
+        """Of a run that has ended. If it failed, that is an error."""
+        counts = rounds.totals(db, self.first_round or 0)
+        pages, seconds = counts["crawl", "page"] + counts["read", "page"], time.monotonic() - self.started
+        summary = Summary(counts["mine", "added"], counts["mine", "retired"], pages, seconds, self.more, counts)
+        if failure := " ".join(self.problems) or (rounds.failure(db) if self.crawls else None):
+            raise RunError(failure, summary)
+        return summary
 
     def seconds_left(self) -> float:
         return max((self._stop_at - datetime.now(UTC)).total_seconds(), 0) if self._stop_at else math.inf
@@ -100,14 +131,15 @@ class Run:
         workers.warm_up(self.settings)
         crawlers = self.settings.crawlers
         cores = min(crawlers, os.cpu_count() or 1)
-        for outages in count():
+        while True:
             try:
                 with ExitStack() as stack:
                     digest, *gather = (stack.enter_context(workers.forked(url, n)) for n in (cores, *[1] * crawlers))
                     self._rounds(stack.enter_context(_reconnect(url)), _Pools(gather, digest, cores), watcher)
                 return
             except (*OUTAGES, workers.OutageError) as error:
-                if outages == MOST_OUTAGES:
+                self.outages += 1
+                if self.outages > MOST_OUTAGES:
                     raise BicrawlError(
                         f"The database keeps failing: {cause_of(error)}. Nothing stored is lost."
                     ) from None

@@ -27,6 +27,8 @@ class Sentence(NamedTuple):
     script: str
     added_round: int
     id: str
+    src_lang: str
+    tgt_lang: str
     change: str = ""
 
 
@@ -52,9 +54,10 @@ class SiteLine(NamedTuple):
 
 # JSON readers and spreadsheets round a 64-bit number.
 _ID = "lpad(to_hex(id), 16, '0')"
+_LANGUAGES = "%(src_lang)s::text, %(tgt_lang)s::text"
 # No NULLs: `datasets` takes a column's type from the first rows, and fails when a licence turns up later.
 _VALUES = f"""src, tgt, {SCORE}, src_url, tgt_url, site, {MOMENT}, evidence, coalesce(src_licence, ''),
-              coalesce(tgt_licence, ''), coalesce(script, ''), added_round, {_ID}"""
+              coalesce(tgt_licence, ''), coalesce(script, ''), added_round, {_ID}, {_LANGUAGES}"""
 # Of all that a row says. It is never 0, which stands for a row in an unknown form.
 _HASH = """hash_record_extended(ROW(src, tgt, score, src_url, tgt_url, site, crawled_at, evidence, src_licence,
                                     tgt_licence, script, added_round), 0) | 1"""
@@ -171,11 +174,11 @@ class SentenceQuery:
                      ) _ JOIN open_page_pairs pages USING (page_pair_id)
                      WHERE {self.conditions.sentences} ORDER BY id, score DESC)
             (SELECT {_VALUES}, CASE WHEN known AND added_round <= %(since)s THEN 'changed' ELSE 'added' END
-             FROM best JOIN (SELECT DISTINCT id, known FROM changes) _ USING (id) ORDER BY 14, {order})
+             FROM best JOIN (SELECT DISTINCT id, known FROM changes) _ USING (id) ORDER BY 16, {order})
             UNION ALL
             (SELECT coalesce(src, ''), coalesce(tgt, ''), 0, '', '', '', '', '', '', '', '',
                     coalesce((SELECT added_round FROM sentence_pairs p WHERE (p.id, pair) = (gone.id, %(pair)s)), 0),
-                    {_ID}, 'retired'
+                    {_ID}, {_LANGUAGES}, 'retired'
              FROM gone LEFT JOIN edited_away USING (id) ORDER BY 13)"""
 
     def rows(self, split: str | None = None, ids: Sequence[str] | None = None) -> Generator[list[Sentence], None, None]:

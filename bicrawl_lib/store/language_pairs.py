@@ -28,6 +28,16 @@ def add(db: Database, pairs: Sequence[str]) -> None:
     )
 
 
+def remove(db: Database, pair: str) -> None:
+    """Its cursors stay, so that their copies are still right if the pair returns."""
+    sql = """SELECT relname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attname = 'pair'
+             WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND relname <> 'export_cursors'
+             ORDER BY relname = 'language_pairs'"""
+    db.execute("DELETE FROM search_blocks USING search_segments s WHERE s.id = segment_id AND pair = %(p)s", p=pair)
+    for table in db.column(sql):
+        db.execute(f"DELETE FROM {table} WHERE pair = %(pair)s", pair=pair)
+
+
 def start(db: Database) -> list[str]:
     """Mark the pairs that no round has worked on as started, and return them."""
     return db.column("UPDATE language_pairs SET started = true WHERE NOT started RETURNING pair")

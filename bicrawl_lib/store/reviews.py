@@ -30,6 +30,7 @@ class ShownPair(NamedTuple):
     revision: int  # grows with each edit of the pair, and each that is taken back
     src_script: str | None
     tgt_script: str | None
+    pair: str
 
 
 class OwnMark(NamedTuple):
@@ -146,7 +147,7 @@ def lock_pair(db: Database, pair: str, sentence_id: int) -> None:
 
 
 def add_edit(
-    db: Database, pair: str, of: ShownPair, editor: str, correction: tuple[str | None, str | None] | None
+    db: Database, of: ShownPair, editor: str, correction: tuple[str | None, str | None] | None
 ) -> None:
     """Without a correction it is a rejection. A side of None stays as it was mined."""
     src, tgt = correction or (None, None)
@@ -155,13 +156,12 @@ def add_edit(
            VALUES (%(id)s, %(pair)s, %(rejection)s, %(new_src)s, %(new_tgt)s, %(src_script)s, %(tgt_script)s, %(by)s,
                    %(mined_src)s, %(mined_tgt)s)""",
         **of._asdict(),
-        pair=pair,
         rejection=correction is None,
         new_src=src,
         new_tgt=tgt,
         by=editor,
     )
-    _note_change(db, pair, of.id)
+    _note_change(db, of.pair, of.id)
 
 
 def undo_edits(db: Database, pair: str, sentence_id: int, editor: str, *, rejections: bool) -> None:

@@ -1,10 +1,12 @@
 """What an export takes: the user's options, and the conditions that they make in SQL."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
+from bicrawl_lib.interface import flag
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.languages.codes import Tag
 from bicrawl_lib.lang.variants import suits
@@ -42,15 +44,24 @@ class Selection:
     mask: bool = False
     reading_order: bool = False
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """Of an export's checked options. A `since` that is a cursor's name selects nothing."""
+        given = {field.name: options[field.name] for field in fields(cls) if field.name in options}
+        since = given.get("since", "")
+        given["since"] = int(since) if since.isdecimal() else None
+        given["script"] = str(given.get("script", "")) or None
+        return cls(**given)
+
     def __str__(self) -> str:
         words = []
         for field in fields(self):
-            flag, value = f"--{field.name.replace('_', '-')}", getattr(self, field.name)
+            name, value = flag(field.name), getattr(self, field.name)
             if value is True:
-                words.append(flag)
+                words.append(name)
             elif value is not field.default:
                 for one in value if isinstance(value, list) else [value]:
-                    words += [flag, one.name if isinstance(one, Path) else str(one)]
+                    words += [name, one.name if isinstance(one, Path) else str(one)]
         return shlex.join(words)
 
     def fits(self, *texts: str) -> bool:
@@ -84,7 +95,7 @@ def of_pairs(db: Database, selection: Selection, held: Pair, asked: Pair, least:
     """`asked` is the home's pair `held`, perhaps narrowed to variants. No sentence pair may score under `least`."""
     pages, parameters = _common(selection, "src_licence", "tgt_licence")
     pages.append("pair = %(pair)s")
-    parameters |= {"pair": str(held), "least": least}
+    parameters |= {"pair": str(held), "least": least, "src_lang": asked.tags[0], "tgt_lang": asked.tags[1]}
     for side, other, language, variant in (
         ("src", "tgt", asked.src, asked.src_variant),
         ("tgt", "src", asked.tgt, asked.tgt_variant),

@@ -11,12 +11,13 @@ from bicrawl_lib.store.database import SCHEMA, Database
 def listed(db: Database) -> dict[str, list[str]]:
     """Each table's columns, in the order in which the tables were made, so that references hold.
 
-    The search index is left out: it is built again from the sentence pairs.
+    The search index is left out: it is built again from the sentence pairs. Settings are saved as a file.
     """
     rows = db.rows(
         """SELECT relname, array_agg(attname::text ORDER BY attnum) AS columns FROM pg_class c
            JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
-           WHERE relnamespace = %(schema)s::regnamespace AND relkind = 'r' AND relname <> 'migrations'
+           WHERE relnamespace = %(schema)s::regnamespace AND relkind = 'r'
+             AND relname <> ALL('{migrations,stored_settings}')
              AND NOT starts_with(relname, 'search_')
            GROUP BY c.oid ORDER BY c.oid""",
         schema=SCHEMA,

@@ -13,11 +13,15 @@ from starlette.exceptions import HTTPException
 
 from bicrawl_lib.airflow import access, dag_runs
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.export.options import OPTIONS
+from bicrawl_lib.interface import page_labels
 from bicrawl_lib.store.database import OUTAGES, cause_of
 
 from . import download, overview, pairs, review, sites
 from .rendering import FOLDER, render
 from .visits import NotBegun
+
+LABELS = {name: option.label for name, option in OPTIONS.items()}
 
 app = FastAPI(openapi_url=None)
 for part in (overview, sites, pairs, review, download):
@@ -32,6 +36,7 @@ def static(name: Literal["pages.css", "pages.js"]) -> Response:
 
 @app.middleware("http")
 async def _secure(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    page_labels.set(LABELS)
     response = await answer(request)
     response.headers.update(access.HEADERS)
     return response

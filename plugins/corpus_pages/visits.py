@@ -13,13 +13,13 @@ from fastapi.responses import RedirectResponse
 
 from bicrawl_lib.airflow import dag_runs, home_copy, local
 from bicrawl_lib.airflow.access import NotAllowed, Rights, from_own_page
-from bicrawl_lib.airflow.corpus import Corpus
+from bicrawl_lib.airflow.dag_corpus import DagCorpus
+from bicrawl_lib.api import Corpus
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import deployment
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.store.deployment import HomeCopy
 
 from .rendering import render
 
@@ -39,7 +39,7 @@ class Visitor:
     name: str
     may: Rights
     dag_id: str
-    corpus: Corpus
+    corpus: DagCorpus
     dag_ids: list[str]  # of all the corpora that they may see
     pairs: tuple[str, ...] = ()
     # What links and forms carry along, where there is more than one corpus or language pair.
@@ -86,17 +86,23 @@ AnyVisitor = Annotated[Visitor, Depends(_visitor)]
 @dataclass
 class Visit:
     visitor: Visitor
-    db: Database
-    copy: HomeCopy
-    settings: Settings
+    corpus: Corpus
     language_pair: Pair
+
+    @property
+    def db(self) -> Database:
+        return self.corpus.db
+
+    @property
+    def settings(self) -> Settings:
+        return self.corpus.settings
 
     @property
     def pair(self) -> str:
         return str(self.language_pair)
 
-    def page(self, name: str, /, **values: Any) -> Response:
-        return render(self.visitor.request, name, pair=self.pair, languages=self.language_pair.tags, **values)
+    def page(self, name: str, code: int = 200, /, **values: Any) -> Response:
+        return render(self.visitor.request, name, code, pair=self.pair, languages=self.language_pair.tags, **values)
 
 
 def _visit(visitor: AnyVisitor, pair: str | None = None) -> Iterator[Visit]:
@@ -108,7 +114,7 @@ def _visit(visitor: AnyVisitor, pair: str | None = None) -> Iterator[Visit]:
         chosen, visitor.pairs = settings.chosen_pair(pair or settings.pair[0]), settings.pair
         if len(settings.pair) > 1:
             visitor.chosen["pair"] = str(chosen)
-        yield Visit(visitor, db, copy, settings, chosen)
+        yield Visit(visitor, Corpus.on(db, settings), chosen)
 
 
 def _editor(visitor: AnyVisitor) -> None:

@@ -59,7 +59,7 @@ def db(up):
                  AND tablename NOT IN ('home', 'migrations', 'deployment', 'language_pairs')"""
         )
         db.execute(f"TRUNCATE {', '.join(tables)}")
-        db.execute("UPDATE deployment SET announced_round = 0, delivered_round = 0")
+        db.execute("UPDATE deployment SET announced_round = 0")
         up.web.log.clear()
         up.web.proxy_status = None
         up.relay.start()

@@ -4,10 +4,8 @@ import io
 import json
 import re
 import zipfile
-from contextlib import suppress
 from types import SimpleNamespace
 
-import psutil
 import pytest
 import requests
 from deployed import until
@@ -133,11 +131,8 @@ def test_a_download_is_streamed_and_is_never_cut_short_unnoticed(up, db):
     db.execute("TRUNCATE search_segments; ANALYZE")
 
     def exports():
-        found = []
-        for process in up.command.family:
-            with suppress(psutil.Error):
-                found += [process] * ("export" in process.cmdline())
-        return found
+        sql = "SELECT pid FROM pg_stat_activity WHERE query ~ 'scored_sources' AND pid <> pg_backend_pid()"
+        return db.column(f"{sql} AND leader_pid IS NULL")
 
     link = {"url": "/bicrawl/export?keep_filler=on", "stream": True, "headers": {"Accept-Encoding": "identity"}}
     with up.api.get(**link) as answer:
@@ -145,7 +140,7 @@ def test_a_download_is_streamed_and_is_never_cut_short_unnoticed(up, db):
         assert len(exports()) == 1
     until(lambda: not exports(), "the export of a reader who has left to end")
     with up.api.get(**link) as answer, pytest.raises(requests.exceptions.ChunkedEncodingError):
-        exports()[0].kill()
+        db.execute("SELECT pg_terminate_backend(%(pid)s)", pid=exports()[0])
         len(answer.content)
 
 

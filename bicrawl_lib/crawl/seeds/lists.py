@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+import sys
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -266,3 +268,18 @@ def _cell_text(cell: Any) -> str:
     text = "" if cell.value is None else _COMMENT.sub("", str(cell.value)).strip(_WRAPPING)
     link = cell.hyperlink and cell.hyperlink.target
     return link if link and not _seeds_in(text) and _seed(link) else text
+
+
+def gather(given: str | PathLike[str] | Iterable[str | PathLike[str] | Seeds]) -> list[Seeds]:
+    """Of URLs and of files that list them. A file's bad lines are told of on standard error."""
+    found = []
+    for one in [given] if isinstance(given, str | PathLike) else given:
+        if isinstance(one, Seeds):
+            found.append(one)
+        elif isinstance(one, str):
+            found.append(Seeds([parse_seed(one)], []))
+        else:
+            found.append(read_seeds(Path(one)))
+            for problem in found[-1].problems:
+                print(f"Skipped in {one}: {problem}", file=sys.stderr)
+    return found

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from bicrawl_lib.store.database import Database
 
 
+SOURCE = "make_dag"
+
+
 def url_of(connection: Any) -> str:
     """Of an Airflow Connection to PostgreSQL, with those of its extras that libpq knows, such as sslmode."""
     from psycopg import pq
@@ -31,7 +34,7 @@ def url_of(connection: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class DagCorpus:
     """Without a Connection, it is the home of `bicrawl up`, which supplies the settings."""
 
     conn_id: str | None = None
@@ -42,7 +45,7 @@ class Corpus:
         return TAG + (self.conn_id or "")
 
     @classmethod
-    def tagged(cls, tag: str) -> "Corpus":
+    def tagged(cls, tag: str) -> "DagCorpus":
         return cls(tag.removeprefix(TAG) or None)
 
     def url(self) -> str:
@@ -53,7 +56,7 @@ class Corpus:
 
         return url_of(Connection.get(self.conn_id))
 
-    def given_settings(self) -> "Settings":
+    def given_settings(self, shared: Mapping[str, Any] = {}) -> "Settings":
         """The files that they name are looked for in Airflow's folder of DAGs."""
         from airflow.settings import DAGS_FOLDER
 
@@ -61,11 +64,12 @@ class Corpus:
 
         if misplaced := {"database", "home"} & self.given.keys():
             raise BicrawlError(f"make_dag takes no {min(misplaced)}. The corpus is in the database of conn_id.")
-        origins = dict.fromkeys(self.given, "given to make_dag")
-        return checked({**self.given, "home": Path(DAGS_FOLDER)}, origins)
+        origins = dict.fromkeys(self.given, f"given to {SOURCE}") | dict.fromkeys(shared, "stored in the database")
+        return checked({**self.given, **shared, "home": Path(DAGS_FOLDER)}, origins)
 
     def prepare(self, db: "Database") -> None:
         """What `bicrawl up` does for its home: bring the database up to date, and leave the settings for the pages."""
+        from bicrawl_lib import shared_settings
         from bicrawl_lib.airflow import home_copy
         from bicrawl_lib.home import with_pairs
         from bicrawl_lib.rounds import pairs
@@ -76,10 +80,15 @@ class Corpus:
             schema.migrate(db)
             for pair in settings.pairs if settings.pair and language_pairs.names(db) else ():
                 pairs.add(db, pair)
-            home_copy.publish(db, with_pairs(db, settings), secret_check="")
+            with_pairs(db, settings)
+            shared_settings.tell(db, SOURCE, self.given, settings.home)
+            home_copy.publish(db, self.settings(db), secret_check="")
 
     def settings(self, db: "Database") -> "Settings":
         from bicrawl_lib.airflow import home_copy
+        from bicrawl_lib.shared_settings import from_others
         from bicrawl_lib.store import language_pairs
 
-        return home_copy.load(db) if self.conn_id is None else self.given_settings().holding(language_pairs.names(db))
+        if self.conn_id is None:
+            return home_copy.load(db)
+        return self.given_settings(from_others(db, SOURCE)).holding(language_pairs.names(db))
