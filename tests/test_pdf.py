@@ -192,4 +192,4 @@ def test_a_reservation_in_the_xmp_opts_the_file_out(description, refusal, name):
         <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
         <rdf:Description xmlns:tdm="http://www.w3.org/ns/tdmrep/"{description}</rdf:Description></rdf:RDF></x:xmpmeta>"""
     page = lines(ENGLISH[0]) if name == "text" else "500 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
-    assert opt_outs.wishes(parse_file(drawn(page, xmp=xmp), "pdf").document.meta, {})[1] == refusal
+    assert opt_outs.page_rules(parse_file(drawn(page, xmp=xmp), "pdf").document.meta, {})[1] == refusal

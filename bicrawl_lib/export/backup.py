@@ -50,9 +50,9 @@ def _portable_settings(settings: Settings, stored: dict[str, Any]) -> tuple[dict
     return values | {"pair": pair_setting(settings.pair)}, files
 
 
-def backup(db: Database, settings: Settings, path: Path, shared: dict[str, Any]) -> None:
+def backup(db: Database, settings: Settings, path: Path, shared: dict[str, Any] | None = None) -> None:
     """Save the home as of one moment. A crawl may go on meanwhile. `shared` are the settings that others have made."""
-    values, files = _portable_settings(settings, read_file(settings.home / FILE_NAME) | shared)
+    values, files = _portable_settings(settings, read_file(settings.home / FILE_NAME) | (shared or {}))
     with (
         Drafts() as drafts,
         drafts.open(path, compress=False, mode=0o600) as out,
