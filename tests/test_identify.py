@@ -199,7 +199,6 @@ def test_a_wrong_encoding_is_undone(text, written_in, read_as):
         ("caf\ufffd", "garbled"),
         ("Добрый день".encode("cp1251").decode("cp1252"), "garbled"),
         ("ភាសា ែខ្មរ", "garbled"),
-        ("ေနာက္အပတ္ စာၾကည့္တိုက္ ပိတ္ပါမည္။", "Zawgyi"),
     ],
 )
 def test_what_cannot_be_mended_is_named(text, reason):

@@ -8,8 +8,8 @@ import pytest
 from bicrawl_lib.crawl.ingest.parsing import parse_file
 from bicrawl_lib.errors import Unreadable
 from bicrawl_lib.extract.blocks import Block
-from bicrawl_lib.extract.pdf import lines as pdf_lines
-from bicrawl_lib.extract.pdf.paragraphs import read_pdf
+from bicrawl_lib.extract.pdf import text_layer
+from bicrawl_lib.extract.pdf.reading import read_pdf
 from bicrawl_lib.fetch import opt_outs, render
 
 ENGLISH = [
@@ -63,6 +63,11 @@ def texts(body):
     return [block.text for block in read_pdf(body)]
 
 
+def needs_font(pattern):
+    if not subprocess.run(["fc-list", pattern], capture_output=True).stdout and not os.environ.get("CI"):
+        pytest.skip(f"no font {pattern}")
+
+
 @pytest.fixture(scope="module")
 def printed():
     if render.missing() and not os.environ.get("CI"):
@@ -81,8 +86,7 @@ def printed():
 @pytest.mark.parametrize("style", ["", "p {margin: 0; text-indent: 2em; text-align: justify}"])
 @pytest.mark.parametrize(("language", "paragraphs"), [("en", ENGLISH), ("zh", CHINESE), ("km", KHMER)])
 def test_printed_paragraphs_come_back_whole_across_pages(printed, language, paragraphs, style):
-    if not subprocess.run(["fc-list", f":lang={language.replace('zh', 'zh-cn')}"], capture_output=True).stdout:
-        pytest.skip(f"no font for {language}")
+    needs_font(f":lang={language.replace('zh', 'zh-cn')}")
     html = f"{PAGE}<style>{style} p {{orphans: 1; widows: 1}}</style><h1>Our Library</h1>"
     html += "".join(f"<p lang={language}>{text}</p>" for text in paragraphs * 3)
     heading, *blocks = read_pdf(printed(html))
@@ -163,10 +167,10 @@ UNREADABLE = {
     "not a pdf": (b"%PDF-1.4 and no more", "damaged"),
     "password": (drawn(lines("Secret"), trailer=LOCK), "encrypted"),
     "picture": (drawn("500 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"), "scanned"),
-    "legacy font": (drawn(lines("RBHraCaNacRkkm<uCa"), font="ABCDEF+LimonS1"), "garbled"),
+    "legacy font": (drawn(lines("q]kW;x zV{Rq kW;xx}z V<qqk;W"), font="ABCDEF+Secret"), "garbled"),
     "private use": (drawn(lines("abab abba"), cmap=mapped(a="\ue001", b="\ue002")), "garbled"),
     "glyph order": (drawn(lines("ab ab ab"), cmap=mapped(a="េ", b="ក")), "garbled"),
-    "endless": (drawn(*[""] * (pdf_lines.MAX_PAGES + 1)), "too large"),
+    "endless": (drawn(*[""] * (text_layer.MAX_PAGES + 1)), "too large"),
 }
 
 

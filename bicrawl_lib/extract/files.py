@@ -22,6 +22,7 @@ from bicrawl_lib.extract.office.rtf import read_rtf
 from bicrawl_lib.extract.office.subtitles import read_subtitles
 from bicrawl_lib.lang.characters import line_joint
 from bicrawl_lib.lang.languages import particulars
+from bicrawl_lib.lang.languages.burmese import from_zawgyi
 
 T = TypeVar("T")
 
@@ -63,6 +64,10 @@ def is_document(start: bytes, ending: str) -> bool:
 
 
 def blocks_of(body: bytes, name: str, languages: Sequence[str], presplit: bool = False) -> list[Block]:
+    return [block._replace(text=from_zawgyi(block.text)) for block in _blocks(body, name, languages, presplit)]
+
+
+def _blocks(body: bytes, name: str, languages: Sequence[str], presplit: bool) -> list[Block]:
     if not body.strip():
         return []
     ending = Path(name).suffix.lower()
@@ -90,7 +95,7 @@ def _confined(name: str, reader: Callable[..., T], *args: object) -> T:
 
 def _document(body: bytes) -> list[Block]:
     if body.startswith(b"%PDF-"):
-        from bicrawl_lib.extract.pdf.paragraphs import read_pdf
+        from bicrawl_lib.extract.pdf.reading import read_pdf
 
         return read_pdf(body)
     from bicrawl_lib.extract.office.docx import read_docx

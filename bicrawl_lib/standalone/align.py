@@ -109,10 +109,10 @@ def align_documents(
 
 
 def groups_of(twins: Sequence[Twins], lexicon: Lexicon) -> list[list[Group]]:
-    """Without the sentences that were left untranslated."""
+    """Without the sentences that were left untranslated, or could not be read."""
     found = iter(align_and_learn([(both.src, both.tgt) for both in twins if both.units is None], lexicon))
     return [
-        [group for group in next(found) if not _is_copy(both, group, lexicon.pair)]
+        [group for group in next(found) if not _is_unfit(both, group, lexicon.pair)]
         if both.units is None
         else [group for group, verdict in judged_units(both, lexicon) if not verdict.reason]
         for both in twins
@@ -130,10 +130,12 @@ def judged_units(twins: Twins, lexicon: Lexicon) -> list[tuple[Group, Verdict]]:
     ]
 
 
-def _is_copy(twins: Twins, group: Group, pair: Pair) -> bool:
+def _is_unfit(twins: Twins, group: Group, pair: Pair) -> bool:
     """The filters are asked only about sides that share most of their words, since they would double the time."""
     src = " ".join(twins.src.sentences[group.src.start : group.src.stop])
     tgt = " ".join(twins.tgt.sentences[group.tgt.start : group.tgt.stop])
+    if "\ufffd" in src + tgt:
+        return True
     words = src.lower().split()
     alike = 2 * len(set(words).intersection(tgt.lower().split())) > len(set(words))
     return alike and reason_to_drop(src, tgt, pair) in (Reason.COPY, Reason.WRONG_LANGUAGE)

@@ -146,9 +146,7 @@ def lock_pair(db: Database, pair: str, sentence_id: int) -> None:
     db.execute(sql, id=sentence_id, pair=pair)
 
 
-def add_edit(
-    db: Database, of: ShownPair, editor: str, correction: tuple[str | None, str | None] | None
-) -> None:
+def add_edit(db: Database, of: ShownPair, editor: str, correction: tuple[str | None, str | None] | None) -> None:
     """Without a correction it is a rejection. A side of None stays as it was mined."""
     src, tgt = correction or (None, None)
     db.execute(

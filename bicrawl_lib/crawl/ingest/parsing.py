@@ -58,7 +58,7 @@ def parse_page(body: bytes, content_type: str, url: str, selectors: Selectors) -
 
 def _file(body: bytes, kind: str) -> Parsed:
     if kind == "pdf":
-        from bicrawl_lib.extract.pdf.paragraphs import read_pdf
+        from bicrawl_lib.extract.pdf.reading import read_pdf
         from bicrawl_lib.extract.pdf.structure import read_meta
 
         document = Document(meta=read_meta(body))

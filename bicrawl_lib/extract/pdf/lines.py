@@ -1,37 +1,28 @@
-"""The lines of text in a PDF and where they stand, as PDFium finds them."""
+"""From a row of pieces to a line of text in the order of reading."""
 
-import ctypes
-import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from itertools import accumulate, product
-from typing import Any, NamedTuple
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from pypdfium2 import raw
-
-from bicrawl_lib.errors import Unreadable
-from bicrawl_lib.extract.pdf.structure import opened
+from bicrawl_lib.extract.pdf.pieces import GAP, SPACE, TOUCHING, Piece
+from bicrawl_lib.extract.pdf.rows import Row, is_mark
 from bicrawl_lib.lang.typography import raised
+from bicrawl_lib.lang.visual_order import RIGHT_TO_LEFT
 
-MAX_PAGES = 1000
-MAX_CHARACTERS = 3_000_000
-MIN_CHARACTERS_PER_PAGE = 20  # A scan may carry a page number or a stamp as text.
-CELL_GAP = 2.5  # In ems: wider than justification stretches a space.
-# A second copy stands within this many ems, and points, of the first. The narrowest letters are 0.2 ems apart.
-OVERPRINT, OVERPRINT_POINTS = 0.15, 1.5
+BULLET = "•"
 RAISED = 0.15  # In ems: a mark is at least this much higher, and smaller, than its line.
 
-SOFT_BREAK = "\x02"  # PDFium's mark for a hyphen that ends a line.
-
-_ROW = re.compile(r"[^\r\n\x02]+\x02?")
-_PIECE = re.compile(r"[^\s\x02]+\x02?")
-_MAYBE_RAISED = re.compile(r"[-−\d*†‡\[][\d,\]*†‡]{0,20}")
-_SHAPED = re.compile(r"[\u0900-\u109f\u1780-\u17ff]")  # The scripts of India and South-East Asia.
-# These draw Khmer with Latin character codes.
-_LEGACY_FONT = re.compile(rb"(?:^|\+)(?:limon|abc[-_ ]?(?:text|head|zero)|khek)", re.IGNORECASE)
-
-Point = tuple[float, float]
+_MAYBE_RAISED = re.compile(r"[-−\d*†‡\[,\]]{1,20}")
+_NAMELESS = re.compile("[\ue000-\uf8ff\ufffd]")
+_PAIRS = "()[]{}<>«»‹›"
+_MIRRORED = dict(zip(_PAIRS, (_PAIRS[at ^ 1] for at in range(len(_PAIRS))), strict=True))
+# By Unicode's bidirectional classes. R and A are right-to-left letters, of Hebrew and of Arabic; 1 is any digit.
+_CLASSES = {"L": "L", "R": "R", "AL": "A", "EN": "1", "AN": "1", "CS": ",", "ES": "-", "ET": "%"}
+# What runs from left to right inside right-to-left text (UAX 9). Beside Arabic, signs are no part of a number.
+_LATIN_RUN = r"1*L(?:[^RA]*[L1])?%*"
+_ISLANDS = {"R": re.compile(rf"{_LATIN_RUN}|%*1(?:[,\-%]?1)*%*"), "A": re.compile(rf"{_LATIN_RUN}|1(?:,?1)*")}
+_BACKWARD_RUN = re.compile(r"[RA](?:[^L]*[RA])?")
 
 
 class Line(NamedTuple):
@@ -43,204 +34,108 @@ class Line(NamedTuple):
     right: float
     baseline: float
     size: float
-    mapped: bool  # Whether its font says which characters it draws.
+    spaced: bool = False  # Whether a space is drawn after it.
 
 
-def read_lines(body: bytes) -> list[Line]:
-    with opened(body) as document:
-        return _document_lines(document)
+def _with_raised_marks(row: Row, middle: Piece) -> Iterator[Piece]:
+    """Less footnote marks, and with exponents raised."""
 
+    def is_raised(piece: Piece) -> bool:
+        smaller = piece.size < (1 - RAISED) * middle.size
+        return (
+            smaller
+            and piece.baseline > middle.baseline + RAISED * middle.size
+            and bool(_MAYBE_RAISED.fullmatch(piece.text))
+        )
 
-def _document_lines(document: Any) -> list[Line]:
-    if len(document) > MAX_PAGES:
-        raise Unreadable("too large")
-    lines: list[Line] = []
-    characters = pictures = 0
-    for number in range(len(document)):
-        with closing(document[number]) as page, closing(page.get_textpage()) as text:
-            characters += text.count_chars()
-            if characters > MAX_CHARACTERS:
-                raise Unreadable("too large")
-            lines += _page_lines(page, text.raw, number)
-            if text.count_chars() < MIN_CHARACTERS_PER_PAGE:
-                pictures += any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-    if pictures and characters < MIN_CHARACTERS_PER_PAGE * len(document):
-        raise Unreadable("scanned")
-    return lines
-
-
-def _page_lines(page: Any, glyphs: Any, number: int) -> Iterator[Line]:
-    # One character for each index, which PDFium's own text of a page doesn't promise.
-    indexes: Sequence[int] = range(raw.FPDFText_CountChars(glyphs))
-    codes = (raw.FPDFText_GetUnicode(glyphs, index) for index in indexes)
-    text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
-    if _SHAPED.search(text) and (typed := _as_typed(page, glyphs, text)):
-        text, indexes = "".join(character for character, _ in typed), [index for _, index in typed]
-    origins = _origins(glyphs, text, indexes)
-    for edit in (_overprinted, _raised_marks):
-        if edits := edit(glyphs, text, indexes, origins):
-            kept = [at for at in range(len(text)) if edits.get(at) != ""]
-            text = "".join(edits.get(at, text[at]) for at in kept)
-            indexes, origins = [indexes[at] for at in kept], [origins[at] for at in kept]
-    for row in _ROW.finditer(text):
-        pieces = [piece.span() for piece in _PIECE.finditer(text, *row.span())]
-        first = 0
-        for count, (_, end) in enumerate(pieces, 1):
-            if count == len(pieces) or _far_apart(glyphs, indexes[end - 1], indexes[pieces[count][0]]):
-                start = pieces[first][0]
-                # The middle of a line is the least likely to be a bullet, a drop capital or a footnote mark.
-                middle = sum(pieces[(first + count) // 2]) // 2
-                yield _line(glyphs, number, text[start:end], indexes[start], indexes[middle], indexes[end - 1])
-                first = count
-
-
-def _origins(glyphs: Any, text: str, indexes: Sequence[int]) -> list[Point]:
-    x, y = ctypes.c_double(), ctypes.c_double()
-    origins = []
-    for character, index in zip(text, indexes, strict=True):
-        if character != " ":
-            raw.FPDFText_GetCharOrigin(glyphs, index, x, y)
-        origins.append((x.value, y.value))
-    return origins
-
-
-def _overprinted(glyphs: Any, text: str, indexes: Sequence[int], origins: Sequence[Point]) -> dict[int, str]:
-    """Deletes the characters that are drawn again, a hair aside, to look bold or to cast a shadow."""
-    cell, half = 2 * OVERPRINT_POINTS, OVERPRINT_POINTS
-    drawn: dict[tuple[str, float, float], tuple[int, ...]] = {}
-    edits = {}
-
-    def repeats(first: int, at: int) -> bool:
-        if math.dist(origins[first], origins[at]) > OVERPRINT * _frame(glyphs, indexes[at])[0]:
-            return False
-        # The two letters of a ligature stand in one place too, but in one object.
-        return len({_address(raw.FPDFText_GetTextObject(glyphs, indexes[i])) for i in (first, at)}) > 1
-
-    for at, (character, (x, y)) in enumerate(zip(text, origins, strict=True)):
-        if character.isspace():
+    at = 0
+    while at < len(row):
+        start, at = at, at + 1
+        if not start or not is_raised(row[start]):
+            yield row[start]
             continue
-        near = product((character,), ((x - half) // cell, (x + half) // cell), ((y - half) // cell, (y + half) // cell))
-        if any(repeats(first, at) for key in near if key in drawn for first in drawn[key]):
-            edits[at] = ""
-        else:
-            key = character, x // cell, y // cell
-            drawn[key] = (*drawn.get(key, ())[-2:], at)
-    return edits
+        while at < len(row) and is_raised(row[at]):
+            at += 1
+        before = "".join(" " * bool(piece.before) + piece.text for piece in row[max(start - 6, 0) : start])
+        if shown := raised("".join(piece.text for piece in row[start:at]), before).strip():
+            yield row[start]._replace(text=shown, before=TOUCHING)
+        elif at < len(row) and row[start].before == SPACE and row[at].text[:1].isalpha():
+            row[at] = row[at]._replace(before=GAP)
 
 
-def _raised_marks(glyphs: Any, text: str, indexes: Sequence[int], origins: Sequence[Point]) -> dict[int, str]:
-    """Deletes footnote marks and raises exponents. PDFium takes either for the end of its line."""
-    edits: dict[int, str] = {}
-    for found in _MAYBE_RAISED.finditer(text):
-        stop = found.end()
-        start = next((at for at in range(found.start(), stop) if _is_raised(glyphs, text, indexes, origins, at)), None)
-        if start is None:
-            continue
-        base = _previous(text, start)
-        size, cosine, sine = _frame(glyphs, indexes[base])
-        level = [y * cosine - x * sine for x, y in (origins[base], *origins[start : stop + 8])]
-        stop = next((at for at in range(start, stop) if abs(level[1 + at - start] - level[1]) > RAISED * size), stop)
-        mark = text[start:stop]
-        shown = raised(mark, text[max(0, base - 12) : base + 1]).strip()
-        edits |= dict.fromkeys(range(base + 1, stop), "") | dict(enumerate(shown, start))
-        gap = len(text[stop : stop + 4]) - len(text[stop : stop + 4].lstrip())
-        if stop + gap < len(text) and abs(level[1 + stop + gap - start] - level[0]) < RAISED * size:
-            edits |= {at: "" for at in range(stop, stop + gap) if text[at] != " "}
-            if gap and text[stop + gap].isalpha() and " " not in text[stop : stop + gap]:
-                edits[stop] = " "
-    return edits
+def _unspread(row: Row) -> Row:
+    """In letter-spaced type PDFium sees a gap after each letter. The spaces that are drawn part the words."""
+    befores = [piece.before for piece in row]
+    if befores.count(GAP) > 2 * befores.count(SPACE) > 0 and 2 * sum(len(piece.text) == 1 for piece in row) > len(row):
+        return [piece._replace(before=TOUCHING) if piece.before == GAP else piece for piece in row]
+    return row
 
 
-def _previous(text: str, at: int) -> int:
-    """Where the last character before this one is, past a space or a line's end; -1 if there is none."""
-    return at - 1 - (len(before := text[max(0, at - 3) : at]) - len(before.rstrip()))
-
-
-def _is_raised(glyphs: Any, text: str, indexes: Sequence[int], origins: Sequence[Point], at: int) -> bool:
-    base = _previous(text, at)
-    if base < 0 or origins[base][1] == origins[at][1] or text[at] in ",]":
-        return False
-    size, cosine, sine = _frame(glyphs, indexes[base])
-    x, y = origins[at][0] - origins[base][0], origins[at][1] - origins[base][1]
-    beside = RAISED * size < y * cosine - x * sine < size and 0 < x * cosine + y * sine < 1.5 * size
-    return beside and _frame(glyphs, indexes[at])[0] < (1 - RAISED) * size
-
-
-def _as_typed(page: Any, glyphs: Any, text: str) -> list[tuple[str, int]]:
-    """Each character with its index, in the order of drawing; nothing if the page has no ActualText.
-
-    A Khmer syllable is drawn as several glyphs, in a span that gives its ActualText (ISO 32000, 14.9.4). PDFium
-    sorts glyphs from left to right, repeats a span's text where that interleaves two, and sees spaces between them.
-    """
-    owned: dict[int, list[int]] = {}
-    for index in range(len(text)):
-        if not raw.FPDFText_IsGenerated(glyphs, index):
-            owned.setdefault(_address(raw.FPDFText_GetTextObject(glyphs, index)), []).append(index)
-    rows = list(accumulate(character in "\n\x02" for character in " " + text))
-    typed: list[tuple[str, int]] = []
-    spans = set()
-    blank = False
-    for drawn in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
-        span, indexes = _span(drawn.raw), owned.get(_address(drawn.raw))
-        if not indexes:
-            left, _, right, _ = drawn.get_bounds()
-            blank |= not span and right - left < 0.01  # PDFium passes over a space that is drawn by itself.
-        elif not span or span not in spans:
-            spans.add(span)
-            start = indexes[0]
-            last = typed[-1][1] if typed else start
-            guessed = text[start - 1] == " " and not _SHAPED.search(text[last] + text[start])
-            if rows[last] != rows[start]:
-                typed.append(("\n", last))
-            elif blank or guessed or _far_apart(glyphs, last, start):
-                typed.append((" ", last))
-            typed += [(text[index], index) for index in range(start, indexes[-1] + 1)]
-            blank = False
-    return typed if any(spans) else []
-
-
-def _address(pointer: Any) -> int:
-    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
-
-
-def _span(drawn: Any) -> int:
-    marks = (raw.FPDFPageObj_GetMark(drawn, index) for index in range(raw.FPDFPageObj_CountMarks(drawn)))
-    return next((_address(mark) for mark in marks if raw.FPDFPageObjMark_GetParamValueType(mark, b"ActualText")), 0)
-
-
-def _far_apart(glyphs: Any, one: int, other: int) -> bool:
-    size, cosine, sine = _frame(glyphs, other)
-    return abs(_extent(glyphs, other, cosine, sine)[0] - _extent(glyphs, one, cosine, sine)[1]) > CELL_GAP * size
-
-
-def _line(glyphs: Any, number: int, text: str, first: int, middle: int, last: int) -> Line:
-    size, cosine, sine = _frame(glyphs, middle)
-    x, y = ctypes.c_double(), ctypes.c_double()
-    raw.FPDFText_GetCharOrigin(glyphs, middle, x, y)
-    font = ctypes.create_string_buffer(128)
-    raw.FPDFText_GetFontInfo(glyphs, middle, font, len(font), None)
-    return Line(
-        " ".join(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").split()),
-        number,
-        left=_extent(glyphs, first, cosine, sine)[0],
-        right=_extent(glyphs, last, cosine, sine)[1],
-        baseline=baseline if math.isfinite(baseline := y.value * cosine - x.value * sine) else 0,
-        size=size,
-        mapped=raw.FPDFText_HasUnicodeMapError(glyphs, middle) != 1 and not _LEGACY_FONT.search(font.value),
+def _class(text: str) -> str:
+    return _CLASSES.get(
+        unicodedata.bidirectional(text[0]), "R" if RIGHT_TO_LEFT.match(text) and text[0] not in "؟،؛" else " "
     )
 
 
-def _frame(glyphs: Any, index: int) -> tuple[float, float, float]:
-    """A character's size as drawn, and the cosine and sine of its direction."""
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(glyphs, index, matrix)
-    angle = math.atan2(matrix.b, matrix.a)
-    size = abs(raw.FPDFText_GetFontSize(glyphs, index)) * math.hypot(matrix.c, matrix.d)
-    return size if 1 < size < math.inf else 1.0, math.cos(angle), math.sin(angle)
+def _turned(units: list[tuple[str, bool]]) -> list[str]:
+    """Right-to-left text, from its units in the order from left to right, each with whether it is as typed."""
+    units = units[::-1]
+    classes = "".join(_class(text) for text, _ in units)
+    texts = [text if typed else _MIRRORED.get(text, text) for text, typed in units]
+    for at, text in enumerate(texts):
+        # Makers differ on which way they name a bracket. Spaces show whether it opens.
+        opens, closes = ("".join(side).isspace() or not side for side in (texts[at - 1 : at], texts[at + 1 : at + 2]))
+        closes |= texts[at + 1 : at + 2] in ([","], ["."], ["،"])
+        if text in _MIRRORED and opens != closes:
+            texts[at] = _PAIRS[_PAIRS.index(text) & ~1 | closes]
+    # Islands are found from left to right, as they are read.
+    for island in _ISLANDS["A" if "A" in classes else "R"].finditer(classes[::-1]):
+        start, end = len(units) - island.end(), len(units) - island.start()
+        texts[start:end] = [text for text, _ in units[start:end]][::-1]
+    return texts
 
 
-def _extent(glyphs: Any, index: int, cosine: float, sine: float) -> tuple[float, float]:
-    box = raw.FS_RECTF()
-    raw.FPDFText_GetLooseCharBox(glyphs, index, box)
-    xs, ys = (box.left * cosine, box.right * cosine), (box.bottom * sine, box.top * sine)
-    return min(xs) + min(ys), max(xs) + max(ys)
+def _both_ways(row: Row, backward_page: bool) -> str:
+    units: list[tuple[str, bool]] = []
+    for piece in row:
+        if units and piece.glyph and is_mark(piece) and not piece.before:
+            units[-1] = units[-1][0] + piece.text, units[-1][1]
+            continue
+        texts = [piece.text] if piece.glyph or piece.span else list(piece.text)
+        units += [(text, bool(piece.span)) for text in [" "] * bool(piece.before and units) + texts if text]
+    classes = "".join(_class(text) for text, _ in units)
+    backward = classes.count("R") + classes.count("A")
+    if backward * (6 if backward_page else 1) > classes.count("L"):
+        return "".join(_turned(units))
+    texts = [text for text, _ in units]
+    for run in _BACKWARD_RUN.finditer(classes):
+        texts[run.start() : run.end()] = _turned(units[run.start() : run.end()])
+    return "".join(texts)
+
+
+def lines_of(rows: list[Row], page: int) -> Iterator[Line]:
+    backward = [bool(RIGHT_TO_LEFT.search("".join([piece.text for piece in row]))) for row in rows]
+    for row, turned in zip(rows, backward, strict=True):
+        if spaced := len(row) > 1 and not row[-1].text:
+            row = row[:-1]
+        row = _unspread(row)
+        # The middle of a line is the least likely to be a bullet, a drop capital or a footnote mark.
+        middle = max(
+            row[len(row) // 3 : len(row) * 2 // 3 + 1], key=lambda piece: (piece.right - piece.left) * piece.size
+        )
+        left, right = row[0].left, max([piece.right for piece in row[-4:]])
+        if (
+            len(row) > 1
+            and _NAMELESS.fullmatch((first := row[-turned]).text)
+            and first.face != row[1 - 3 * turned].face
+        ):
+            row[-turned] = first._replace(text=BULLET)  # Bullets come from fonts of symbols.
+        row = [piece._replace(text=BULLET) if "dings" in piece.face and piece.text else piece for piece in row]
+        if min([piece.size for piece in row]) < (1 - RAISED) * middle.size:
+            row = list(_with_raised_marks(row, middle))
+        if turned:
+            text = _both_ways(row, 3 * sum(backward) > len(rows))
+        else:
+            text = "".join([" " + piece.text if piece.before else piece.text for piece in row])
+        if text := " ".join(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").split()):
+            yield Line(text, page, left, right, middle.baseline, middle.size, spaced)
