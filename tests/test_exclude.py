@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import random
 import re
 import tarfile
 import textwrap
@@ -11,9 +12,12 @@ import zipfile
 import pandas as pd
 import pytest
 import zstandard
+from icu4py.breakers import WordBreaker
 from planted import exported, notice, notices, plant, texts
+from texts import RECIPE, STORY
 
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.export import exclusion
 from bicrawl_lib.export.exclusion import Exclusion
 from bicrawl_lib.extract import corpus_files
 from bicrawl_lib.lang.languages import Pair
@@ -27,7 +31,7 @@ HELD = [
     ("是。", "yes"),
 ]
 FREE = [
-    ("第2号通告说图书馆今天开放。", "All readers are not welcome."),
+    ("第2号通告说图书馆今天开放。", "All dogs must stay outside."),
     ("来。", "Yes. Come in."),
     ("文本", "Text"),
     ("", ""),
@@ -80,8 +84,8 @@ FILES = {
 
 
 def shares(path, pairs, pair="zh-en"):
-    with Exclusion.of([path], Pair.parse(pair)) as exclusion:
-        return exclusion.shares(*zip(*pairs, strict=True))
+    with Exclusion.of([path], Pair.parse(pair)) as files:
+        return files.shares(*zip(*pairs, strict=True))
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -124,6 +128,29 @@ def test_an_unusable_file_is_refused(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BicrawlError, match=cause):
         shares(tmp_path / name, HELD)
+
+
+@pytest.mark.parametrize("language", ["zh", "km", "th", "fr"])
+def test_a_sentence_with_a_changed_word_is_found_in_any_script(tmp_path, language):
+    chance, held = random.Random(0), [STORY[language][at] for at in (0, 2, 4, 5)]
+    (tmp_path / "test").write_text(f"{' '.join(held[:2])}\n{held[2]}\t{held[3]}", encoding="utf-8")
+    spare = [word for word in WordBreaker(STORY[language][3], language) if word[0].isalpha()]
+    copies = [
+        ("".join([*words[:at], chance.choice(spare), *words[at + 1 :]]), "Other words.")
+        for words in (list(WordBreaker(text, language)) for text in held)
+        for at in range(len(words))
+    ]
+    others = [(text, other) for text, other in zip(STORY[language], RECIPE, strict=True) if text not in held]
+    assert shares(tmp_path / "test", copies + others, f"{language}-en") == [True] * len(copies) + [False] * len(others)
+
+
+def test_a_file_larger_than_a_benchmark_says_that_it_finds_only_exact_copies(tmp_path, monkeypatch, capsys):
+    (tmp_path / "test").write_text(textwrap.fill(" ".join(STORY["en"]), 30))
+    pairs = [("是。", STORY["en"][2]), ("是。", STORY["en"][2].replace("bridge", "road"))]
+    assert shares(tmp_path / "test", pairs) == [True, True]
+    monkeypatch.setattr(exclusion, "BENCHMARK_LETTERS", 100)
+    assert shares(tmp_path / "test", pairs) == [True, False]
+    assert "only its exact copies" in capsys.readouterr().err
 
 
 def test_the_export_leaves_them_out(home, tmp_path):

@@ -21,6 +21,7 @@ import regex
 from numpy.typing import NDArray
 
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.export.near_copies import NearCopies
 from bicrawl_lib.extract.corpus_files import WALL, read_corpus
 from bicrawl_lib.lang.languages import Pair, particulars
 from bicrawl_lib.lang.sentences import split_sentences
@@ -31,6 +32,8 @@ MOST_PIECES = 12
 # A dot after a longer word than this, at the end of a line, ends a sentence for sure.
 LONGEST_ABBREVIATION = 4
 PROGRESS_SECONDS = 15
+# Near copies are found of a file up to this size, some 80,000 sentences, since it is held in memory.
+BENCHMARK_LETTERS = 10_000_000
 _FILE_BITS, _BLOCK = 6, 512
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, 2**64
 _UNSEEN, _OTHER, _DIGIT, _SPACE, _PAUSE, _DOT, _STOP, _LINE, _WALL = range(9)
@@ -156,31 +159,40 @@ class _DiskSet:
 
 
 class Exclusion:
-    def __init__(self, hasher: _Hasher, hashes: _DiskSet, pair: Pair) -> None:
-        self._hasher, self._hashes, self._pair = hasher, hashes, pair
+    def __init__(self, hasher: _Hasher, hashes: _DiskSet, near: NearCopies, pair: Pair) -> None:
+        self._hasher, self._hashes, self._near, self._pair = hasher, hashes, near, pair
 
     @classmethod
     @contextmanager
     def of(cls, paths: Sequence[Path], pair: Pair) -> Iterator[Self]:
         """The files may be in either language."""
-        hasher = _Hasher((pair.src, pair.tgt))
+        hasher, benchmarks = _Hasher((pair.src, pair.tgt)), list[str]()
 
         def parts(path: Path) -> Iterator[Hashes]:
-            letters, worded, told = 0, False, time.monotonic()
+            letters, worded, told, chunks = 0, False, time.monotonic(), list[str]()
             for text in read_corpus(path, (pair.src, pair.tgt)):
                 letters, worded = letters + len(text), worded or any(map(str.isalpha, text))
+                chunks = [*chunks, text] if letters <= BENCHMARK_LETTERS else []
                 yield hasher.runs(text)
                 if time.monotonic() > told + PROGRESS_SECONDS:
                     print(f"Read {letters / 1e6:,.0f} million characters of {path}.", file=sys.stderr)
                     told = time.monotonic()
             if not worded:
                 raise BicrawlError(f"{path} has no sentences to exclude. Check that it is the right file.")
+            if not chunks:
+                print(
+                    f"{path} is larger than a benchmark, so only its exact copies are found.", file=sys.stderr
+                )
+            benchmarks.extend(chunks)
 
         with tempfile.TemporaryFile() as file:
-            yield cls(hasher, _DiskSet(chain.from_iterable(map(parts, paths)), file), pair)
+            hashes = _DiskSet(chain.from_iterable(map(parts, paths)), file)
+            near = NearCopies(benchmarks, (pair.src, pair.tgt))
+            benchmarks.clear()
+            yield cls(hasher, hashes, near, pair)
 
     def holds(self, texts: Sequence[str], language: str) -> list[bool]:
-        """For each text, whether the files hold it or one of its sentences."""
+        """For each text, whether the files hold it or one of its sentences, or nearly so."""
         pieces, owners = list(texts), list(range(len(texts)))
         gaps = particulars(language).sentence_gap
         for owner, text in enumerate(texts):
@@ -194,7 +206,10 @@ class Exclusion:
         telling[: len(texts)] = sizes[: len(texts)] > 0
         found = np.zeros(len(texts), bool)
         found[np.array(owners, int)[telling][self._hashes.has(hashes[telling])]] = True
-        return list(found.tolist())
+        held: list[bool] = found.tolist()
+        for owner, piece in zip(owners, pieces, strict=True) if self._near else ():
+            held[owner] = held[owner] or self._near.has(piece)
+        return held
 
     def shares(self, src: Sequence[str], tgt: Sequence[str]) -> list[bool]:
         """The same for pairs."""
