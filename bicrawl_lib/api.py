@@ -6,7 +6,7 @@ Each method imports what it needs, so that opening a home to look at it loads no
 import getpass
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from bicrawl_lib.crawl.seeds.lists import Seeds
     from bicrawl_lib.crawl.sites.forget import Takedown
     from bicrawl_lib.export.job import Tally
+    from bicrawl_lib.imports.files import Imported, ImportProgress
     from bicrawl_lib.reports.preview import Preview
     from bicrawl_lib.reports.status import Status
     from bicrawl_lib.rounds.run import Run, Summary
@@ -47,6 +48,10 @@ def _duration(name: str, given: str | timedelta | None) -> timedelta | None:
         return None if given is None else parse_duration(given)
     except ValueError as error:
         raise BicrawlError(f"Bad {option(name)}: {error}.") from None
+
+
+def _paths(given: File | Iterable[File]) -> list[Path]:
+    return [Path(path).expanduser() for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def _warm_up(settings: Settings) -> None:
@@ -125,6 +130,7 @@ class Corpus:
     def reload(self) -> None:
         """Read the settings again."""
         from bicrawl_lib import shared_settings
+        from bicrawl_lib.crawl.sites import licences
         from bicrawl_lib.store import language_pairs, stored_settings
 
         db, file = self.db, (self.settings.home / FILE_NAME).resolve()
@@ -136,6 +142,8 @@ class Corpus:
         shared = shared_settings.from_others(db, str(file))
         self._shared = {name: value for name, value in shared.items() if tells or name not in own}
         self.settings = load(self.settings.home, self._shared, **self._given).holding(language_pairs.names(db))
+        if stored_settings.writable(db):
+            licences.state(db, self.settings)
 
     def configure(self, **settings: object) -> None:
         """Store settings, for every later command, script and DAG run. None gives one its default again."""
@@ -211,9 +219,23 @@ class Corpus:
         from bicrawl_lib.crawl.archives.warc import archives_in, need_a_page
         from bicrawl_lib.rounds.archives import importing
 
-        files = archives_in([Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)])
-        need_a_page(files)
+        need_a_page(files := archives_in(_paths(paths)))
         return self._complete(importing(self.db, self.settings, files, sift=sift), progress)
+
+    def import_files(
+        self,
+        paths: File | Iterable[File],
+        source: str,
+        *,
+        licence: str | None = None,
+        prune: bool = False,
+        progress: Callable[["ImportProgress"], object] = lambda _: None,
+    ) -> "Imported":
+        """Add documents and memories under the name `source`, and tell what became of each file."""
+        from bicrawl_lib.imports.files import import_files
+
+        given = _paths(paths)
+        return import_files(self.db, self.settings, given, source, licence=licence, prune=prune, progress=progress)
 
     def remine(self, site: str | None = None, *, progress: bool = True) -> "Summary":
         """Read, pair and mine stored pages again. Nothing is fetched."""

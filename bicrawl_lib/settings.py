@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 from urllib.parse import urlsplit
 
 from charset_normalizer import from_bytes
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from bicrawl_lib.errors import BicrawlError
@@ -29,6 +29,7 @@ DEFAULT_PAIR = "zh-en"
 DEFAULT_SCHEDULE = "0 1 * * *"
 NO_SCHEDULE = "off"
 MAX_FILE_BYTES = 1_000_000
+MAX_LICENCE = 200
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SPAN = re.compile(r"(\d{1,6}(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) *")
 
@@ -76,6 +77,12 @@ def _selector(text: str) -> str:
 
     compiled(text)
     return text
+
+
+def licence_name(text: str) -> str:
+    if not 0 < len(name := " ".join(text.split())) <= MAX_LICENCE or not name.isprintable():
+        raise BicrawlError(f"A licence's name has up to {MAX_LICENCE} letters. Write it like CC-BY-4.0.")
+    return name
 
 
 def _proxy(text: str) -> str:
@@ -180,6 +187,11 @@ class Template(BaseModel):
     )
     language_headers: dict[str, dict[Literal["Cookie", "Accept-Language"], Header]] = Field(
         default={}, description="For a site with both languages on one URL: the request headers that choose each."
+    )
+    licence: Annotated[str, AfterValidator(licence_name)] | None = Field(
+        default=None,
+        validation_alias=AliasChoices("licence", "license"),
+        description="The licence of its pages that declare none, like CC-BY-4.0.",
     )
     extra_ca: Path | None = Field(
         default=None, description="A PEM file in the home that completes its certificate chain."

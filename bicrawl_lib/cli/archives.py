@@ -1,4 +1,4 @@
-"""`bicrawl import`: web archives in place of a crawl."""
+"""`bicrawl import`: web archives, or one's own files, in place of a crawl."""
 
 import sys
 from collections import Counter
@@ -7,11 +7,20 @@ from typing import Annotated
 
 import typer
 
+from bicrawl_lib.cli import own_files
 from bicrawl_lib.cli.options import Crawlers, DatabaseUrl, Home, PairNames, opened
+from bicrawl_lib.errors import BicrawlError
 
 
 def import_(
-    files: Annotated[list[Path], typer.Argument(help="WARC or WARC.gz files, folders of them, or lists of them.")],
+    files: Annotated[list[Path], typer.Argument(help="WARC files; with --source, documents and memories. Or folders.")],
+    source: Annotated[
+        str | None, typer.Option(help="These are your own files: keep them under this name.", metavar="NAME")
+    ] = None,
+    licence: Annotated[
+        str | None, typer.Option("--licence", "--license", help="Of your files, like CC-BY-4.0.", metavar="NAME")
+    ] = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Take the source's other files out of it.")] = False,
     sift: Annotated[
         bool, typer.Option("--sift", help="Store only the sites that show both languages somewhere in these files.")
     ] = False,
@@ -20,9 +29,18 @@ def import_(
     home: Home = None,
     database: DatabaseUrl = None,
 ) -> None:
-    """Mine web archives as if their pages had been crawled. Nothing is fetched."""
+    """Add your own documents and memories to the corpus, or mine web archives. Nothing is fetched."""
     from bicrawl_lib.crawl.archives.warc import archives_in, need_a_page
 
+    if source is not None:
+        if sift:
+            raise BicrawlError("--sift is for web archives. Use it without --source.")
+        own_files.check(files, source, licence)  # before a home is made for them
+        pair = pair or own_files.pair_for(files, home, database)
+        with opened(home, database, create=True, pair=pair, crawlers=crawlers) as corpus:
+            return own_files.import_(corpus, files, source, licence, prune=prune)
+    if licence or prune:
+        raise BicrawlError("--licence and --prune are for your own files. Name them with --source.")
     need_a_page(archives_in(files))  # before a home is made for them
     with opened(home, database, create=True, warm=True, pair=pair, crawlers=crawlers) as corpus:
         from bicrawl_lib.cli.summary import follow

@@ -180,9 +180,7 @@ class Exclusion:
             if not worded:
                 raise BicrawlError(f"{path} has no sentences to exclude. Check that it is the right file.")
             if not chunks:
-                print(
-                    f"{path} is larger than a benchmark, so only its exact copies are found.", file=sys.stderr
-                )
+                print(f"{path} is larger than a benchmark, so only its exact copies are found.", file=sys.stderr)
             benchmarks.extend(chunks)
 
         with tempfile.TemporaryFile() as file:

@@ -104,7 +104,7 @@ def lines_of(file: BinaryIO, name: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def files_in(folder: Path, ending: re.Pattern[str], kind: str) -> list[Path]:
+def files_in(folder: Path, ending: re.Pattern[str], kind: str, advice: str = "Or name the files.") -> list[Path]:
     """At any depth, but not the hidden ones."""
     found = sorted(
         path
@@ -114,5 +114,5 @@ def files_in(folder: Path, ending: re.Pattern[str], kind: str) -> list[Path]:
         and path.is_file()
     )
     if not found:
-        raise BicrawlError(f"The folder {folder} holds no {kind} file. Check the path, or name the files.")
+        raise BicrawlError(f"The folder {folder} holds no {kind} file. Check the path. {advice}")
     return found

@@ -12,7 +12,7 @@ class Content:
 
     texts: list[str]
     kinds: list[str]
-    targets: list[int]  # for a link block, the twin key of where it leads; else 0
+    targets: list[int]  # for a link block, the twin key of where it leads; in a memory, its line; else 0
     images: list[str]
     framing: list[int] = field(default_factory=list)  # the blocks in its header, footer and sidebars
     # A block, and the two fields of a Boundary in it. The name is that of the stored key.

@@ -8,6 +8,7 @@ import xxhash
 from bicrawl_lib.fetch.urls import clean, host_of
 
 CACHED_HOSTS = 65_536
+FILE = "file://"  # In the URL of an imported file, its source stands for the site.
 
 # Each subdomain of these has its own author, yet the Public Suffix List leaves them out.
 SHARED_HOSTS = (
@@ -46,6 +47,8 @@ _split = tldextract.TLDExtract(
 def site_of(url_or_host: str) -> str:
     """The registered domain, in ASCII. An IP address, a lone label or a bare suffix is its own site."""
     parts = url_or_host.split("/", 3)
+    if url_or_host.startswith(FILE):
+        return parts[2]
     return _site_of(parts[2] if "://" in url_or_host and len(parts) > 2 and not parts[1] else parts[0])
 
 

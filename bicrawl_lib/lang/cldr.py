@@ -172,6 +172,12 @@ def groups_digits_with_spaces(language: str) -> bool:
     return locale is not None and str(locale.number_symbols["latn"].get("group", "")).isspace()
 
 
+def scale_words(language: str) -> list[str]:
+    """Such as "million" and 万."""
+    formats = locale.compact_decimal_formats.get("long", {}) if (locale := _locale(language)) else {}
+    return sorted({form.pattern.strip("0 \xa0") for forms in formats.values() for form in forms.values()} - {""})
+
+
 def dots_ordinals(language: str) -> bool:
     """Whether "3." means "third", as its dates show."""
     locale = _locale(language)

@@ -10,7 +10,7 @@ from bicrawl_lib.crawl.page_versions import settle
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.sites.verdicts import judge
 from bicrawl_lib.lang.wanted import wanted_by
-from bicrawl_lib.pairing import additions
+from bicrawl_lib.pairing import additions, memories
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.pairing.site_pages import SitePages
 from bicrawl_lib.pairing.site_pairing import Pairing
@@ -64,6 +64,8 @@ def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None
             elif site.id in changed:
                 versions = settle(db, site, round_.id) if site.id in with_versions else []
                 erasure.erase_opted_out(db, [site.id] if versions else [])
+                if site.source:
+                    memories.pair(db, site.id, [sketcher.lexicon for sketcher in sketchers])
                 _pair(db, scope, site, sketchers, round_)
                 additions.align(db, scope, site, sketchers, versions)
             else:

@@ -103,7 +103,8 @@ class SitePages:
 
     def describe(self, sketchers: Sequence[Sketcher]) -> None:
         """Work out and store the language and the terms of each waiting page. Then read its possible twins."""
-        self._learn_boilerplate([page for page in self.waiting if page.changed])
+        if not self.site.source:  # documents have no menus, and a clause that many repeat is worth having
+            self._learn_boilerplate([page for page in self.waiting if page.changed])
         seen = {page.language for page in self.all.values()}
         for found in share_out(self.db, partial(self._described, sketchers, seen), list(_by_size(self.waiting))):
             self.all |= {page.id: page for page in found.pages}

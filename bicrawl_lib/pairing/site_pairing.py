@@ -47,7 +47,7 @@ class Pairing:
     def __init__(self, site: SitePages, sketcher: Sketcher, verdict: Verdict) -> None:
         self.site, self.db, self.site_id = site, site.db, site.site.id
         self.sketcher, self.pair, self.name = sketcher, sketcher.lexicon.pair, verdict.pair
-        self.unproven = not verdict.passed and site.site.decision != "crawl"
+        self.unproven = not (verdict.passed or site.site.source) and site.site.decision != "crawl"
         ours = {self.pair.src: self.pair.src_variant, self.pair.tgt: self.pair.tgt_variant}
         suitable = [page for page in site.all.values() if _suits(page, ours)]
         self.before = {pair.ids: pair for pair in site.page_pairs(self.name, list(site.all))}

@@ -27,6 +27,9 @@ from bicrawl_lib.store.sites import Site
 
 def tell(db: Database, scope: Scope, site: Site, target: Target) -> Lines:
     link, page = explanations.link(db, target.id), explanations.page(db, target.id)
+    if site.source:
+        yield from _page(db, scope, site, page) if page else [("File", "none of this name was imported")]
+        return
     stopped = [*(() if link and link.seed else refusal(scope, target)), *robots(db, link.url if link else target.url)]
     if link:
         yield from _link(db, site, link)

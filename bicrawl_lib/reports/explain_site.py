@@ -32,7 +32,9 @@ def tell(db: Database, scope: Scope, site: Site) -> Lines:
     for doubted in doubts.doubted(db, site.name):
         yield "Doubted", f"{doubted.reason}, since {when(doubted.since)}"
         yield NEXT_STEP, "Nothing yet. Its stored pages and pairs are kept, and the change is believed if it lasts."
-    if site.distance is None:
+    if site.source:
+        yield "Found", "by `bicrawl import`: its pages are your own files"
+    elif site.distance is None:
         yield "Found", "not by the crawl: a web archive or a person named it"
     else:
         yield "Found", f"on {site.found_on}, at distance {site.distance} from a seed" if site.found_on else "as a seed"
@@ -40,7 +42,7 @@ def tell(db: Database, scope: Scope, site: Site) -> Lines:
         yield "Also at", ", ".join(domains)
     if site.moved_to:
         yield "Moved to", site.moved_to
-    yield from robots(db, site.entry_url)
+    yield from () if site.source else robots(db, site.entry_url)
     yield from _links(db, site)
     if blocks := explanations.stage_outcomes(db, site.id, "detect"):
         yield "Not prose", f"blocks left out of its pages, over all rounds: {counted(blocks)}"
@@ -99,6 +101,8 @@ def _machines(db: Database, site: Site) -> Lines:
 
 
 def _future(db: Database, scope: Scope, site: Site) -> Lines:
+    if site.source:
+        return
     listed = explanations.listing(db, site.name)
     if listed and not listed.by_user and site.distance == 0:
         yield "Seeds", "still fetched every night, for their links to other sites"

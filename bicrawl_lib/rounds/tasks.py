@@ -13,6 +13,7 @@ from bicrawl_lib.corpus.mine import apply_min_score
 from bicrawl_lib.crawl.links.filter import filter_links
 from bicrawl_lib.crawl.links.refresh import prune, refresh
 from bicrawl_lib.crawl.seeds import adding
+from bicrawl_lib.crawl.sites import licences
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.memory import collect_rarely
 from bicrawl_lib.rounds import upgrade
@@ -88,6 +89,7 @@ def close(db: Database, settings: Settings, round_id: int) -> Outcome:
         if not (round_ := rounds.get(db, round_id)).closed:
             with db.begin():
                 prune(db, round_id)
+                licences.state(db, settings)
                 learn_from_round(db, settings.holding(round_.pairs), round_id)
                 rounds.close(db, round_id)
         counts = rounds.totals(db, round_id)

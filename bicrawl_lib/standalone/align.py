@@ -10,12 +10,12 @@ from bicrawl_lib.alignment.aligned_document import trimmed_pair
 from bicrawl_lib.alignment.aligner import Group, Text, align_and_learn
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.cleaning.filters import reason_to_drop
+from bicrawl_lib.cleaning.judging import Judge, Verdict, check_score
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.documents import Matcher, Source, Twins, guess_pair, is_folder
 from bicrawl_lib.standalone.file_matching import files_under
-from bicrawl_lib.standalone.judging import Judge, Verdict, check_score
 
 log = logging.getLogger(__name__)
 

@@ -19,12 +19,12 @@ from bicrawl_lib.alignment.pair_score import BATCH_PAIRS, Pairs
 from bicrawl_lib.batches import batches
 from bicrawl_lib.cleaning import masking
 from bicrawl_lib.cleaning.filters import pair_id
+from bicrawl_lib.cleaning.judging import SAMPLE_PAIRS, Judge, check_score
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.exclusion import Exclusion
 from bicrawl_lib.extract.bilingual import Bilingual, Row
 from bicrawl_lib.lang.languages import Pair
-from bicrawl_lib.standalone.judging import SAMPLE_PAIRS, Judge, check_score
 
 # The score is fitted on corpora that are two fifths noise. See docs/clean.md for what other thresholds keep.
 MIN_SCORE = 0.3

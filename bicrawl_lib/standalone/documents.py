@@ -84,6 +84,21 @@ def read_file(source: Source, languages: Sequence[str], presplit: bool, name: st
     return file
 
 
+def memory_rows(path: Path, pair: Pair) -> list[Row] | None:
+    """The rows of a memory or a table, if that is what the file is, and its sides are in the two languages."""
+    try:
+        rows = list(islice(Bilingual([path], pair).rows(), MOST_UNITS + 1))
+    except NotBilingual:
+        return None
+    if len(rows) > MOST_UNITS:
+        raise BicrawlError(f"{path} is over the limit of {MOST_UNITS:,} rows. Split it, or use `bicrawl clean`.")
+    whole = [row for row in rows if row.src and row.tgt and row.src != row.tgt]
+    src, tgt = (File("", [Block(str(row[side])) for row in whole]).sample for side in (0, 1))
+    if whole and not any(map(identifier(pair).wrong_language, (src, tgt), (pair.src, pair.tgt))):
+        return [row for row in rows if row.src or row.tgt or row.malformed]
+    return None
+
+
 def _by_key(left: File, right: File) -> list[Row]:
     """Messages, if most keys are both files'. A place in an array is a key only where the arrays are alike."""
     ours, theirs = (dict(zip(file.keys or (), file.blocks, strict=False)) for file in (left, right))
@@ -155,18 +170,8 @@ class Matcher:
         raise BicrawlError(f"{files[0].name} doesn't hold both languages of {self.pair}. Name its translation too.")
 
     def _memory(self, path: Path) -> Twins | None:
-        """The rows of a memory or a table, if that is what the file is, and its sides are in the two languages."""
-        try:
-            rows = list(islice(Bilingual([path], self.pair).rows(), MOST_UNITS + 1))
-        except NotBilingual:
-            return None
-        if len(rows) > MOST_UNITS:
-            raise BicrawlError(f"{path} is over the limit of {MOST_UNITS:,} rows. Split it, or use `bicrawl clean`.")
-        whole = [row for row in rows if row.src and row.tgt and row.src != row.tgt]
-        src, tgt = (File("", [Block(str(row[side])) for row in whole]).sample for side in (0, 1))
-        if whole and not any(map(self.judge.wrong_language, (src, tgt), self.languages)):
-            return Twins.of_units([row for row in rows if row.src or row.tgt or row.malformed], (str(path), str(path)))
-        return None
+        rows = memory_rows(path, self.pair)
+        return Twins.of_units(rows, (str(path), str(path))) if rows else None
 
     def _read(self, paths: Iterable[Path], memories: dict[Path, Twins]) -> dict[Path, File]:
         """The documents. Bilingual files go to `memories`."""

@@ -1,16 +1,20 @@
 """Which files of two folders translate each other: by their names, and where those differ, by their words."""
 
 import math
-import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from heapq import nlargest
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
+
+import regex
 
 from bicrawl_lib.alignment.aligner import Text, align_many
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.languages.spellings import spellings_of
 
 # A file's start stands for it.
 SAMPLE_SENTENCES = 150
@@ -26,16 +30,26 @@ def files_under(folder: Path) -> dict[Path, Path]:
     return {name: folder / name for name in names if not any(part.startswith((".", "~$")) for part in name.parts)}
 
 
+def loose_name(name: PurePath, *pairs: Pair) -> tuple[str, ...]:
+    """The words of a file's name, without its ending and the marks of these languages."""
+    text = unicodedata.normalize("NFC", str(name.with_suffix(""))).lower()
+    return tuple(regex.findall(r"[^\W_]+", _marks(pairs).sub(" ", text)))
+
+
+@cache
+def _marks(pairs: tuple[Pair, ...]) -> regex.Pattern[str]:
+    marks = {mark for pair in pairs for language in (pair.src, pair.tgt) for mark in spellings_of(language)}
+    marks = {mark for mark in marks if len(mark) > 1}
+    return regex.compile(r"(?<![a-z])\L<marks>(?:[-_](?:cn|tw|hk|kh|us|gb|han[st]))?(?![a-z])", marks=marks)
+
+
 def namesakes(left: dict[Path, Path], right: dict[Path, Path], pair: Pair) -> list[tuple[Path, Path]]:
     """Files of one name; then files whose names differ only in case, extension or a language mark."""
-    mark = re.compile(rf"(?<![a-z])(?:{pair.src}|{pair.tgt})(?:[-_](?:cn|tw|hk|kh|us|gb|han[st]))?(?![a-z])")
     same = left.keys() & right.keys()
     loose = defaultdict[tuple[str, ...], tuple[list[Path], list[Path]]](lambda: ([], []))
     for side, files in enumerate((left, right)):
         for name in files.keys() - same:
-            loose[tuple(re.findall(r"[^\W_]+", mark.sub("", str(name.with_suffix("")).lower())))][side].append(
-                files[name]
-            )
+            loose[loose_name(name, pair)][side].append(files[name])
     alike = [(ours[0], theirs[0]) for ours, theirs in loose.values() if len(ours) == len(theirs) == 1]
     return sorted([*((left[name], right[name]) for name in same), *alike])
 

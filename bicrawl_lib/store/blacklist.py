@@ -10,7 +10,7 @@ _BARREN = """
     SELECT site_id, string_agg(CASE WHEN several THEN pair || ': ' ELSE '' END || evidence, '. ' ORDER BY position)
                         AS evidence
     FROM verdicts JOIN language_pairs USING (pair), (SELECT count(*) > 1 AS several FROM language_pairs) _
-    WHERE site_id NOT IN (SELECT site_id FROM decisions) GROUP BY 1
+    WHERE site_id NOT IN (SELECT site_id FROM decisions UNION ALL SELECT id FROM sites WHERE source) GROUP BY 1
     HAVING count(*) FILTER (WHERE verdict = 'no translations') = (SELECT count(*) FROM language_pairs WHERE started)"""
 
 

@@ -58,8 +58,10 @@ def sites_with_work(db: Database, site_ids: Sequence[int]) -> set[int]:
     return set(db.column(sql, sites=site_ids))
 
 
-def load(db: Database, ids: Collection[int]) -> list[StoredPage]:
+def load(db: Database, ids: Collection[int], *, memories: bool = False) -> list[StoredPage]:
+    """The parts of memories need no twin, and are left out unless they are asked for."""
     sql = f"SELECT {', '.join(_COLUMNS)} FROM pages WHERE id = ANY(%(ids)b::bigint[])"
+    sql += "" if memories else " AND memory IS NULL"
     return [StoredPage(*row) for row in db.driver.execute(sql.encode(), {"ids": list(ids)}, binary=True)]
 
 
@@ -97,7 +99,7 @@ def reopen(db: Database, site_id: int, pair: str) -> None:
     db.execute("DELETE FROM page_terms WHERE site_id = %(site)s AND pair = %(pair)s", **given)
     db.execute(
         """INSERT INTO page_misses (page_id, pair, site_id, unproven, again)
-           SELECT id, %(pair)s, site_id, false, true FROM pages WHERE site_id = %(site)s
+           SELECT id, %(pair)s, site_id, false, true FROM pages WHERE site_id = %(site)s AND memory IS NULL
            ON CONFLICT (page_id, pair) DO UPDATE SET again = true""",
         **given,
     )

@@ -110,8 +110,9 @@ def withdrawn(db: Database) -> list[tuple[int, str]]:
 def pages_in(conditions: str) -> str:
     """A query for the pages that an export of one language reads."""
     return f"""SELECT * FROM (
-                   SELECT p.id, site_id, url, name AS site, p.crawled_at, licence, language, holds, script, variant,
-                          size, coalesce(p.machine_translated, s.machine_translated) IS NOT NULL AS machine_translated
+                   SELECT p.id, site_id, url, name AS site, p.crawled_at, language, holds, script, variant, size,
+                          coalesce(p.licence, s.licence) AS licence,
+                          coalesce(p.machine_translated, s.machine_translated) IS NOT NULL AS machine_translated
                    FROM open_pages p JOIN sites s ON s.id = site_id
                    WHERE unusable IS NULL AND NOT vanished AND text_hash IS DISTINCT FROM catch_all) page
                WHERE {conditions}"""

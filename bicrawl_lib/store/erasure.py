@@ -52,7 +52,7 @@ def erase_sites(db: Database, site_ids: Collection[int]) -> None:
         its_ids = f"SELECT id FROM pages WHERE {its} UNION SELECT id FROM links WHERE {its}"
         db.execute(f"DELETE FROM {table} WHERE id IN ({its_ids})", sites=ids)
     described = ("page_terms", "page_misses", "page_marks", "verdicts", "blacklist", "bugs")
-    for table in (*described, "alternates", "pages", "page_versions", "links", "hosts"):
+    for table in (*described, "alternates", "pages", "page_versions", "links", "hosts", "source_files"):
         db.execute(f"DELETE FROM {table} WHERE {its}", sites=ids)
     db.execute(
         """UPDATE sites SET boilerplate = DEFAULT, catch_all = NULL, pending = false, needs_rendering = false,

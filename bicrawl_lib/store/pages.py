@@ -30,6 +30,7 @@ class Page:
     opted_out: bool
     shell: bool
     offered: int
+    memory: str | None = None
 
 
 @dataclass(slots=True)
@@ -131,11 +132,11 @@ def drop_unseen(db: Database, ids: Collection[int]) -> list[int]:
     )
 
 
-def opt_out(db: Database, reasons: Mapping[int, str]) -> None:
-    """Delete the text of these pages, by id. The detector then erases what was mined from it."""
+def empty(db: Database, reasons: Mapping[int, str], *, opted_out: bool) -> None:
+    """Delete the text of these pages, by id. The detector retires their pairs, or erases them if they opt out."""
     db.execute(
-        """WITH out AS (UPDATE pages p SET opted_out = true, hidden = false, unusable = n.reason, title = '', size = 0,
-                                           changed = true
+        """WITH out AS (UPDATE pages p SET opted_out = opted_out OR %(out)s, hidden = false, unusable = n.reason,
+                                           title = '', size = 0, changed = true
                         FROM unnest(%(ids)s::bigint[], %(reasons)s::text[]) n(id, reason) WHERE p.id = n.id
                         RETURNING p.id, site_id),
                 bodies AS (UPDATE page_bodies SET raw = %(raw)s, content = %(content)s
@@ -144,6 +145,7 @@ def opt_out(db: Database, reasons: Mapping[int, str]) -> None:
            UPDATE sites SET pending = true WHERE id IN (SELECT site_id FROM out)""",
         ids=list(reasons),
         reasons=list(reasons.values()),
+        out=opted_out,
         raw=zstandard.compress(b""),
         content=pack(Content.of([])),
     )

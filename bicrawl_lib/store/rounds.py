@@ -87,10 +87,11 @@ def count(db: Database, round_id: int, stage: str, counts: Mapping[tuple[int, st
         )
 
 
-def totals(db: Database, first_round: int) -> Counter[tuple[str, str]]:
+def totals(db: Database, first_round: int, site_id: int | None = None) -> Counter[tuple[str, str]]:
     """The counts from one round on, by (stage, outcome)."""
-    sql = "SELECT stage, outcome, sum(count)::bigint FROM stage_counts WHERE round_id >= %(id)s GROUP BY 1, 2"
-    return Counter({(stage, outcome): n for stage, outcome, n in db.rows(sql, id=first_round)})
+    sql = """SELECT stage, outcome, sum(count)::bigint FROM stage_counts
+             WHERE round_id >= %(id)s AND site_id = coalesce(%(site)s, site_id) GROUP BY 1, 2"""
+    return Counter({(stage, outcome): n for stage, outcome, n in db.rows(sql, id=first_round, site=site_id)})
 
 
 def note_contact(db: Database, round_id: int, answers: int, silence: str | None, outage: str | None) -> None:

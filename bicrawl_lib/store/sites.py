@@ -1,6 +1,6 @@
 """Sites, and where their crawl stands."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -38,11 +38,12 @@ class Site:
     to_seek: list[str] | None
     sought: list[str] | None
     answers_any: bool
+    source: bool  # its pages are a user's own files
 
     @property
     def probing(self) -> bool:
         """Whether it gets only a probe's requests."""
-        return not self.passed and self.decision != "crawl"
+        return not (self.passed or self.source) and self.decision != "crawl"
 
     @property
     def blacklisted(self) -> bool:
@@ -106,7 +107,8 @@ def add(db: Database, found: Iterable[NewSite]) -> Added:
     given = "json_populate_recordset(NULL::sites, %(rows)s) n"
     db.execute(
         f"""UPDATE sites s SET distance = n.distance, entry_url = n.entry_url, found_on = n.found_on
-            FROM {given} WHERE s.name = n.name AND coalesce(n.distance < s.distance, n.distance IS NOT NULL)""",
+            FROM {given}
+            WHERE s.name = n.name AND NOT s.source AND coalesce(n.distance < s.distance, n.distance IS NOT NULL)""",
         rows=rows,
     )
     new = db.column(
@@ -239,6 +241,23 @@ def note_judged(db: Database, rows: Sequence[Judged]) -> None:
 def update(db: Database, site_id: int, **columns: object) -> None:
     assignments = ", ".join(f"{name} = %({name})s" for name in columns)
     db.execute(f"UPDATE sites SET {assignments} WHERE id = %(id)s", id=site_id, **columns)
+
+
+def state_licences(db: Database, licences: Mapping[str, str]) -> None:
+    """Make these the only ones. Each is under a domain, or under a source's name in any case."""
+    db.execute(
+        """WITH stated AS (
+               SELECT DISTINCT ON (1) coalesce(same_as, id) AS id, given.value
+               FROM (SELECT id, same_as, lower(name) AS name FROM sites WHERE source
+                     UNION SELECT id, same_as, name FROM sites WHERE name = ANY(%(names)s::text[])) s
+               JOIN json_each_text(%(licences)s::json) given ON lower(given.key) = s.name
+               ORDER BY 1, same_as NULLS FIRST, value)
+           UPDATE sites s SET licence = value
+           FROM stated FULL JOIN (SELECT id FROM sites WHERE licence IS NOT NULL) before USING (id)
+           WHERE s.id = coalesce(stated.id, before.id) AND s.licence IS DISTINCT FROM value""",
+        names=list(licences),
+        licences=as_json(licences),
+    )
 
 
 def leave_seeds(db: Database, site_ids: Collection[int]) -> None:

@@ -7,7 +7,7 @@ from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.extract.confined import OVER_LIMIT
 from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import archives, pages, sites
+from bicrawl_lib.store import archives, pages, sites, sources
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.rounds import Round
 
@@ -19,7 +19,11 @@ class Remine:
     def __call__(self, db: Database, settings: Settings, round_: Round, bucket: int) -> None:
         scope = Scope.of(db, settings)
         for site in sites.with_pages(db, round_.crawlers, bucket):
-            if self.only in (None, site.id) and not site.banned:
+            if self.only not in (None, site.id) or site.banned:
+                continue
+            if site.source:  # only the text of its files is stored
+                sources.mark_changed(db, site.id)
+            else:
                 # A looser filter may now let in links that it refused before.
                 crawled = not site.blacklisted and site.distance is not None
                 harvest = Harvest(db, scope, round_.id, "read", keep_links=crawled, rereading=True)

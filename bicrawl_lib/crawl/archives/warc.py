@@ -24,6 +24,7 @@ from bicrawl_lib.fetch.responses import Rejected, Response, fold_headers
 from bicrawl_lib.fetch.urls import clean
 
 MAX_RECORD_BYTES = 2 * MAX_BYTES  # Room for a page of full size with its headers and chunk marks.
+OWN_FILES = "For documents and memories, add --source NAME."
 EXTRACTED_TEXT = "extracted text (WET)"
 
 _STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})\b")
@@ -100,7 +101,11 @@ class Archive:
         self.passed_over["damaged record"] += 1
 
     def _not_warc(self, cause: str) -> BicrawlError:
-        return BicrawlError(f"{self.path} is not a WARC file: {cause}. Give a .warc or .warc.gz file.")
+        return BicrawlError(f"{self.path} is not a WARC file: {cause}. {OWN_FILES}")
+
+
+def is_archive(path: Path) -> bool:
+    return bool(_ARCHIVE_NAME.search(path.name))
 
 
 def archives_in(given: Sequence[Path]) -> list[Path]:
@@ -108,7 +113,7 @@ def archives_in(given: Sequence[Path]) -> list[Path]:
     found: list[Path] = []
     for path in given:
         if path.is_dir():
-            found += files_in(path, _ARCHIVE_NAME, "WARC")
+            found += files_in(path, _ARCHIVE_NAME, "WARC", OWN_FILES)
         elif path.is_file() and LIST_NAME.search(path.name):
             with path.open("rb") as file:
                 lines = lines_of(file, str(path))
@@ -116,7 +121,7 @@ def archives_in(given: Sequence[Path]) -> list[Path]:
         else:
             found.append(path)
     if missing := [path for path in found if not path.is_file()]:
-        raise BicrawlError(f"There is no file {missing[0]}.")
+        raise BicrawlError(f"There is no file {missing[0]}." + f" {OWN_FILES}" * (missing[0] not in given))
     if not found:
         raise BicrawlError(f"{given[0]} lists no file. Write a path on each line.")
     return found

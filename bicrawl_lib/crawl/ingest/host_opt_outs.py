@@ -28,7 +28,7 @@ def apply(db: Database, server: Server, rules: Sequence[SiteOptOuts]) -> list[in
         for batch in pages.of_server(db, *server):
             sources = {page: source(rules, page.url) for page in batch}
             out = {page.id: f"opted out ({found})" for page, found in sources.items() if found and not page.opted_out}
-            pages.opt_out(db, out)
+            pages.empty(db, out, opted_out=True)
             link_queue.ask_again(db, out, LOOK_AGAIN_HOURS)  # a page's own word may differ
             freed += [page.id for page, found in sources.items() if page.opted_out and not found]
     return freed

@@ -2,6 +2,7 @@
 
 from bicrawl_lib.crawl.sites import probes, site_names
 from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import site_hash, site_of
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import decisions, sites
@@ -38,6 +39,8 @@ def ban(db: Database, settings: Settings, site_or_url: str, reason: str) -> str:
 def crawl_in_full(db: Database, settings: Settings, site_or_url: str, reason: str) -> str:
     """Crawl a site whatever its verdict, and never blacklist it."""
     site = site_names.known(db, site_or_url)
+    if site.source:
+        raise BicrawlError(f"{site.name} holds imported files, and can't be crawled. Use `bicrawl blacklist reset`.")
     with db.begin():
         decisions.make(db, site.id, "crawl", reason)
         if site.distance is None:
@@ -52,7 +55,7 @@ def hand_back(db: Database, settings: Settings, site_or_url: str) -> str:
     site = site_names.known(db, site_or_url)
     with db.begin():
         decisions.withdraw(db, site.id)
-        if site.banned:
+        if site.banned and not site.source:
             probes.probe_again(db, Scope.of(db, settings), [site.id])
         sites.update(db, site.id, pending=True)
     return site.name

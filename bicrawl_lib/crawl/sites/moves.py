@@ -9,6 +9,6 @@ def hand_over(db: Database) -> None:
     with db.begin():
         host_opt_outs.enforce(db, hosts.moved(db))
         closed = moves.closed(db)
-        pages.opt_out(db, {page.id: page.reason for page in closed if page.reason})
+        pages.empty(db, {page.id: page.reason for page in closed if page.reason}, opted_out=True)
         moves.hide_only(db, [page.id for page in closed if not page.reason])
         moves.give_way(db, "moved to another address")

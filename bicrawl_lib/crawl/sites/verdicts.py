@@ -99,6 +99,8 @@ class _Inquiry:
             return "unreachable", self.trouble or "no answer"
         if passed:
             return "bilingual", evidence if any(self._translations(pair)) else f"it passed before; now {evidence}"
+        if site.source:
+            return "bilingual" if any(self._translations(pair)) else "no translations", evidence
         if site.distance is None:
             return "probing", f"only a sample from an archive: {evidence}"
         # A lone notice may since have given way to the real site.
