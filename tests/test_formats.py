@@ -106,7 +106,7 @@ def test_bad_choices_are_refused_and_leave_no_file(corpus, tmp_path):
         ("sentences", "-o", out, "--format", "tsv"): "is a folder",
         ("sentences", "-o", out / "c.tsv", "--card", out / "c.tsv"): "written twice",
         ("sentences", "-o", out / "c.tsv", "--card", out / "card.md", "--exclude", out / "absent"): "Can't read",
-        ("sentences", "-o", out / "c.tmx", "--since", 0): "retired",
+        ("sentences", "-o", out / "c", "--since", 0): "retired",
         ("sentences", "--since", 7): "Round 7",
         ("sentences", "--split"): "-o corpus.jsonl",
         ("sentences", "--site", "b.test"): "not a site",

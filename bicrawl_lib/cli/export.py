@@ -83,6 +83,8 @@ def _tell(tally: "Tally", since: str | None) -> None:
         lines.append(f"The splits share no {tally.split_by} and no sentence; what would break that is left out.")
     if tally.filler:
         lines.append(f"Left out {tally.filler:,} that repeat a pattern with other numbers or names; see --keep-filler.")
+    if tally.retired:
+        lines.append(f"{tally.retired:,} pairs have left the corpus. To have a memory without them, export it whole.")
     if tally.excluded:
         what = "pairs" if tally.row in ("pair", "change", "term") else "texts"
         lines.append(f"Excluded {tally.excluded:,} {what} that share a sentence with the given files.")

@@ -106,11 +106,11 @@ class DataCard(NamedTuple):
             for part, (path, *_) in tally.files.items()
             if path and job.output.is_file
         }
-        name = "-".join([tally.language or str(job.pair), *[f"{tally.row}s"] * (tally.row != "pair")])
+        name = "-".join([tally.language or str(job.asked), *[f"{tally.row}s"] * (tally.row != "pair")])
         facts = {
             "name": name,
             "files": list(files.values()),
-            "language": [tally.language] if tally.language else [job.pair.src, job.pair.tgt],
+            "language": [tally.language] if tally.language else [job.asked.src, job.asked.tgt],
             "task": "text-generation" if tally.language else "translation",
         }
         filled = {part: file for part, file in files.items() if tally.parts[part]}  # `datasets` refuses an empty split
@@ -134,7 +134,7 @@ def _section(job: Job) -> str:
     tally, selection, unit = job.tally, job.selection, f"{job.tally.row.capitalize()}s"
     sourced = {origin: n for origin, n in tally.origins.items() if origin[0]}
     lines = [
-        f"# {tally.language or job.pair} {'sentence pair' if tally.row == 'pair' else tally.row}s from the web",
+        f"# {tally.language or job.asked} {'sentence pair' if tally.row == 'pair' else tally.row}s from the web",
         "",
         f"- {unit}: {sum(sourced.values()):,}",
         f"- Sites: {len({site for site, *_ in sourced}):,}",

@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, get_args, get_origin, get_type_hints
 
 from bicrawl_lib.errors import BicrawlError
@@ -43,6 +44,7 @@ class Format(StrEnum):
 
 FOR_ROWS = (Format.TSV, Format.JSONL, Format.CSV, Format.PARQUET, Format.XLSX)
 FOR_PAIRS = (*FOR_ROWS, Format.MOSES, Format.TMX, Format.XLIFF)
+MEMORIES = (Format.TMX, Format.XLIFF)
 SIDES_FIRST = (Format.MOSES, Format.TMX, Format.XLIFF, Format.XLSX)
 
 
@@ -59,6 +61,23 @@ class Table(NamedTuple):
     def tags(self) -> tuple[str, str]:
         assert self.pair
         return self.pair.tags
+
+
+def _opposite(name: str) -> str:
+    return re.sub("^(src|tgt)", lambda side: "tgt" if side[0] == "src" else "src", name)
+
+
+def turned(table: Table, pair: "Pair") -> Table:
+    """In the other direction, which `pair` names: each `src` column has what its `tgt` column had."""
+    names = list(table.columns)
+    pick = itemgetter(*(names.index(_opposite(name)) for name in names))
+
+    def within(value: Any) -> Any:
+        return [{key: item[_opposite(key)] for key in item} for item in value] if isinstance(value, list) else value
+
+    nested = any(get_origin(kind) is list for kind in table.columns.values())
+    rows = ([tuple(map(within, pick(row))) if nested else pick(row) for row in batch] for batch in table.batches)
+    return table._replace(batches=rows, pair=table.pair and pair)
 
 
 def _cells(table: Table) -> Iterator[list[Sequence[str]]]:

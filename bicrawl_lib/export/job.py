@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.export.formats import Table
+from bicrawl_lib.export.formats import Table, turned
 from bicrawl_lib.export.output import Drafts, Output
 from bicrawl_lib.interface import option
 from bicrawl_lib.lang import cldr
@@ -42,9 +42,14 @@ C = TypeVar("C", bound=_Closable)
 
 
 def asked_pair(settings: Settings, typed: str | None) -> Pair:
-    """What --pair names: one of the home's pairs, or a variant of one."""
+    """What --pair names: one of the home's pairs or a variant of one, in either direction."""
     asked = Pair.parse(typed) if typed is not None else None
-    return asked if asked and asked.bare in settings.pairs else settings.chosen_pair(typed)
+    known = asked and (_is_held(settings, asked) or _is_held(settings, asked.turned))
+    return asked if asked and known else settings.chosen_pair(typed)
+
+
+def _is_held(settings: Settings, pair: Pair) -> bool:
+    return pair in settings.pairs or pair.bare in settings.pairs
 
 
 def held_pair(settings: Settings, asked: Pair) -> Pair:
@@ -81,6 +86,7 @@ class Tally:
     origins: Counter[tuple[str, ...]] = field(default_factory=Counter)  # rows by site and licences
     excluded: int = 0
     filler: int = 0
+    retired: int = 0  # pairs that have left, which a memory can't tell of
     unaligned: int = 0  # page pairs of which only the sentence pairs were kept
     split_by: str | None = None
 
@@ -94,12 +100,13 @@ class Tally:
 
 
 class Job:
-    """One export. `pair` is the one that was asked for, and `held` the home's."""
+    """One export. It writes the pair that was `asked` for, and reads that `pair` in the direction of the one `held`."""
 
     def __init__(self, db: Database, settings: Settings, pair: Pair, selection: Selection, output: Output) -> None:
         _check(selection, pair)
         self.db, self.settings, self.output = db, settings, output
-        self.pair, self.held = pair, held_pair(settings, pair)
+        self.asked, self.pair = pair, pair if _is_held(settings, pair) else pair.turned
+        self.held = held_pair(settings, self.pair)
         self.selection = replace(selection, site=site_names_of(db, selection.site))
         self.least = settings.min_score if selection.min_score is None else selection.min_score
         self.tally = Tally(str(pair))
@@ -143,12 +150,15 @@ class Job:
         self._stack.callback(rows.close)
         return rows
 
+    def directed(self, table: Table) -> Table:
+        return table if self.asked == self.pair else turned(table, self.asked)
+
     def write(self, table: Table, part: str | None) -> None:
         if part and not self.output.is_file:
             raise BicrawlError("--split writes train, dev and test files. Give their name, like -o corpus.jsonl.")
         self.tally.parts[part], self.tally.columns = 0, table.columns
-        self.tally.files[part] = self.output.paths(self.pair, part)
-        self.output.write(table, self._drafts, part)
+        self.tally.files[part] = self.output.paths(self.asked, part)
+        self.output.write(self.directed(table), self._drafts, part)
 
     @property
     def held_out_first(self) -> Sequence[str | None]:

@@ -9,8 +9,9 @@ from typing import get_type_hints
 
 from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.export.formats import Format, Table
+from bicrawl_lib.export.formats import MEMORIES, Format, Table
 from bicrawl_lib.export.job import Card, Job, Tally
+from bicrawl_lib.export.memory import Units
 from bicrawl_lib.interface import option
 from bicrawl_lib.store import cursors, exports
 from bicrawl_lib.store.cursors import Cursor
@@ -39,14 +40,15 @@ def taken(job: Job, batches: Iterable[list[Sentence]], most: int | None = None) 
             return
 
 
-def _batches(job: Job, query: SentenceQuery, part: str | None) -> Iterator[list[Sentence]]:
+def _batches(job: Job, query: SentenceQuery, part: str | None, units: Units | None = None) -> Iterator[list[Sentence]]:
     size = job.selection.sample
     if size and job.selection.reading_order:
         with closing(query.first_rows(size)) as first:
             rows = query.rows(ids=[row.id for batch in taken(job, first, size) for row in batch])
     else:
         rows = query.first_rows(size) if size else query.rows(part)
-    for batch in taken(job, job.closing(rows), size):
+    found = job.closing(rows)
+    for batch in taken(job, units.news(found) if units else found, size):
         job.tally.add(part, map(_ORIGIN, batch), len(batch))
         yield batch
 
@@ -55,13 +57,13 @@ def _query(job: Job, cursor: Cursor | None) -> SentenceQuery:
     query = SentenceQuery(job.db, job.selection, job.conditions)
     job.tally.filler = 0 if job.tally.row == "change" else query.filler
     if cursor:
-        query.compare(cursor, _excluded(job, query))
+        query.compare(cursor, _excluded(job, query), only_text=job.output.format in MEMORIES)
     return query
 
 
 def _table(job: Job, batches: Iterator[list[Sentence]]) -> Table:
     """TSV has no header, so its columns stay as they were released. TMX and XLIFF name the languages themselves."""
-    columns, changes = get_type_hints(Sentence), job.tally.row == "change"
+    columns, changes = get_type_hints(Sentence), job.tally.row == "change" and job.output.format not in MEMORIES
     if not changes:
         del columns["change"]
     if job.output.format in (Format.TSV, Format.TMX, Format.XLIFF):
@@ -72,13 +74,13 @@ def _table(job: Job, batches: Iterator[list[Sentence]]) -> Table:
 
 
 def write(job: Job, card: Card | None = None, cursor: Cursor | None = None) -> Tally:
-    if job.tally.row == "change" and job.output.format in (Format.MOSES, Format.TMX, Format.XLIFF):
-        advice = f"With {option('since')}, write jsonl, tsv, csv or parquet."
-        raise BicrawlError(f"{job.output.format} can't tell of retired pairs. {advice}")
+    if job.tally.row == "change" and job.output.format is Format.MOSES:
+        raise BicrawlError(f"moses can't tell of retired pairs. With {option('since')}, write another format.")
     with job.running(card):
-        query = _query(job, cursor)
+        query, units = _query(job, cursor), Units(job) if job.output.format in MEMORIES else None
         for part in job.parts:
-            job.write(_table(job, _batches(job, query, part)), part)
+            table = _table(job, batches := _batches(job, query, part, units))
+            job.write(units.dated(table, batches) if units else table, part)
     return job.tally
 
 
@@ -86,7 +88,12 @@ def read(job: Job, split: str | None, since: str | None) -> Iterator[list[Senten
     """The rows that `write` would write. A cursor moves once the last of them has been taken."""
     with following(job, since) as cursor, job.running():
         query = _query(job, cursor)
-        yield from _batches(job, query, split)
+        batches = _batches(job, query, split)
+        if job.asked == job.pair:
+            yield from batches
+        else:
+            rows = job.directed(Table(get_type_hints(Sentence), batches)).batches
+            yield from ([Sentence(*row) for row in batch] for batch in rows)
 
 
 def _excluded(job: Job, query: SentenceQuery) -> list[str]:
@@ -124,7 +131,9 @@ def following(job: Job, since: str | None) -> Iterator[Cursor | None]:
         raise BicrawlError(
             f"{option('since')} takes a round's number, or a name that begins with a letter; not {since!r}."
         )
-    pair, options, named = str(job.pair), str(replace(selection, reading_order=False)), f"{option('since')} {since}"
+    pair, options, named = str(job.asked), str(replace(selection, reading_order=False)), f"{option('since')} {since}"
+    if job.output.format in MEMORIES:  # it passes over retired pairs, which a copy in another format must hear of
+        options = f"{options or 'no selection'}, as TMX or XLIFF"
     with db.lock(f"cursor {pair} {since}", busy=f"Another export is using {named}. Wait for it to end."):
         cursor = cursors.named(db, since, pair, options)
         if cursor.options != options:

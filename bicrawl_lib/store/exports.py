@@ -61,6 +61,8 @@ _VALUES = f"""src, tgt, {SCORE}, src_url, tgt_url, site, {MOMENT}, evidence, coa
 # Of all that a row says. It is never 0, which stands for a row in an unknown form.
 _HASH = """hash_record_extended(ROW(src, tgt, score, src_url, tgt_url, site, crawled_at, evidence, src_licence,
                                     tgt_licence, script, added_round), 0) | 1"""
+_TEXT_HASH = "hash_record_extended(ROW(src, tgt), 0) | 1"
+_TMX_DATE = """'YYYYMMDD"T"HH24MISS"Z"'"""
 _SINCE = "coalesce((SELECT closed_at FROM rounds WHERE id = %(since)s), '-infinity')"
 _IDS = "SELECT ('x' || unnest(%(ids)s::text[]))::bit(64)::bigint"
 _READING_ORDER = "src_url, tgt_url, position"
@@ -68,6 +70,19 @@ _READING_ORDER = "src_url, tgt_url, position"
 
 def last_closed_round(db: Database) -> int:
     return int(db.value("SELECT coalesce(max(id), 0) FROM rounds WHERE closed_at IS NOT NULL"))
+
+
+def round_dates(db: Database) -> dict[int, str]:
+    """When each began, as TMX writes it."""
+    return {row[0]: row[1] for row in db.rows(f"SELECT id, to_char(started_at, {_TMX_DATE}) FROM rounds")}
+
+
+def correction_dates(db: Database, pair: str, since: int | None) -> dict[str, str]:
+    """By id, when a person last changed a pair's text or took back an edit, if that was after this round."""
+    sql = f"""SELECT {_ID}, to_char(max(moment), {_TMX_DATE}) FROM (
+                  SELECT sentence_id AS id, coalesce(undone_at, edited_at) AS moment FROM edits WHERE pair = %(pair)s) _
+              WHERE moment > {_SINCE} GROUP BY id"""
+    return {row[0]: row[1] for row in db.rows(sql, pair=pair, since=since)}
 
 
 class SentenceQuery:
@@ -107,9 +122,9 @@ class SentenceQuery:
         every = "bool_or(shaken) AS shaken, true AS wanted, true AS known"
         self._temporary("changes", f"SELECT id, {every} FROM ({sql}) _ GROUP BY id")
 
-    def compare(self, cursor: Cursor, excluded: Collection[str]) -> None:
+    def compare(self, cursor: Cursor, excluded: Collection[str], *, only_text: bool = False) -> None:
         """Make the rows the differences from what the cursor has given. Those with an `excluded` id are not wanted."""
-        wanted = f"""SELECT * FROM ({self._best(f"id, {_HASH} AS hash")}) _
+        wanted = f"""SELECT * FROM ({self._best(f"id, {_TEXT_HASH if only_text else _HASH} AS hash")}) _
                      WHERE NOT EXISTS (SELECT FROM ({_IDS}) out(id) WHERE out.id = _.id)"""
         cursors.compare(self.db, cursor, wanted, self.conditions.parameters | {"ids": list(excluded)})
         self._temporary(

@@ -50,6 +50,10 @@ class Pair:
         return Pair(self.src, self.tgt)
 
     @property
+    def turned(self) -> "Pair":
+        return Pair(self.tgt, self.src, self.tgt_variant, self.src_variant)
+
+    @property
     def tags(self) -> tuple[str, str]:
         """The two BCP 47 tags."""
         return bcp_47(Tag.of(self.src, self.src_variant)), bcp_47(Tag.of(self.tgt, self.tgt_variant))
