@@ -40,12 +40,8 @@ def folder(tmp_path_factory):
     bicrawl("export", "warc", "-o", "crawl.warc.gz", cwd=folder)
     zh, en = ("\n".join(lines) for lines in story(0))
     files = {"book.zh.txt": zh, "book.en.txt": en, "flores.devtest": en, "khmer/a": KHMER[0], "english/a": KHMER[1]}
-    files |= {
     files |= {"translations/a.zh.txt": zh, "translations/a.en.txt": en}
     files["noisy.tsv"] = "\n".join(map("\t".join, zip(*story(0), strict=True)))
-        "translations/a.en.txt": en,
-        "noisy.tsv": "\n".join(map("\t".join, zip(*story(0), strict=True))),
-    }
     for name, text in (files | {"ministries.csv": "Name,Site\nTea,www.example.org\n"}).items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
