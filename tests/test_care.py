@@ -17,7 +17,9 @@ from bicrawl_lib.store.database import Database
 
 
 def tables(db):
-    names = db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'bicrawl' AND tablename !~ '^search_'")
+    names = db.column(
+        "SELECT tablename FROM pg_tables WHERE schemaname = 'bicrawl' AND tablename !~ '^search_|^stored_'"
+    )
     return {name: sorted(db.column(f"SELECT t::text FROM {name} t")) for name in names}
 
 

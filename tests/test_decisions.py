@@ -43,7 +43,7 @@ def test_forgetting_a_site_forgets_the_domain_that_it_moved_from(home, web):
     for url in list(home.pages):
         web.add(url, status=301, headers={"Location": url.replace("old.test", "new.test")})
     bilingual_site(web, "new.test")
-    home.run(refresh=True)
+    home.run(refresh=True).wait(days=2).run()
     assert "old.test" in command(home, "forget", "new.test", "--yes").stdout
     assert not home.pages and not home.db.rows("TABLE sentence_pairs")
 

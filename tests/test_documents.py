@@ -101,6 +101,7 @@ def test_documents_and_lone_pages_have_the_splits_of_sentences(home, web, tmp_pa
 
     split("sentences")
     home.db.execute("UPDATE splits SET split = 'test' WHERE id = (SELECT id FROM pages WHERE url LIKE '%%en/0.html')")
+    home.db.execute("DELETE FROM split_sentences")
     pairs, documents, lone = (
         split("sentences", "--keep-filler"),
         split("documents"),

@@ -35,6 +35,8 @@ def test_a_pair_comes_once_from_its_best_source_that_passes(home):
         "script": "Hans",
         "added_round": 1,
         "id": exported(home)[0]["id"],
+        "src_lang": "zh",
+        "tgt_lang": "en",
     }
     assert home.db.rows("SELECT src, tgt FROM corpus") == [TRADITIONAL]
 

@@ -31,7 +31,10 @@ RELEASED_KEYS = """pair now pairs added_last_day machine_translated_pairs marked
 
 def test_the_views_add_up_to_what_the_tables_hold(crawled, web):
     crawled.wait(days=2)
-    web.add("http://tea-museum.test/zh/1.html", sample.page(sample.stories()[1].zh[:-1]))
+    web.add(
+        "http://tea-museum.test/zh/1.html",
+        sample.page([*sample.stories()[1].zh[:-1], "今天下午有一场关于陶瓷历史的讲座，欢迎大家参加。"]),
+    )
     db = crawled.run(refresh=True).db
     days = views.growth_by_day(db, "zh-en")
     assert len(days) == 2
@@ -135,7 +138,7 @@ def test_status_and_reports_show_each_language_pair(home, sample_web):
 
 
 def test_status_keeps_its_keys_and_serves_prometheus_under_the_documented_role(crawled):
-    crawled.db.execute("UPDATE sites SET doubt = 'errors', doubted_since = now() WHERE name = 'tea-museum.test'")
+    crawled.db.execute("UPDATE links SET doubt = 'missing', doubted_since = now() WHERE url ~ 'tea-museum.test/zh/'")
     docs = (Path(__file__).parents[1] / "docs/reports.md").read_text()
     role = f"reader_{uuid.uuid4().hex}"
     crawled.db.driver.execute(re.search(r"(?s)```sql\n(CREATE ROLE.*?)```", docs)[1].replace("dashboard", role))
@@ -147,7 +150,7 @@ def test_status_keeps_its_keys_and_serves_prometheus_under_the_documented_role(c
     facts = json.loads(command(crawled, "status", "--check", "--format", "json").stdout)
     assert facts.keys() >= set(RELEASED_KEYS.split())
     assert all(facts[key] == owners[key] for key in facts.keys() - {"now", "database_bytes"})
-    assert re.search("Doubted +tea-museum.test: .* turned into errors", command(crawled, "status").stdout)
+    assert re.search("Doubted +tea-museum.test: .* gone missing", command(crawled, "status").stdout)
     text = command(crawled, "status", "--format", "prometheus").stdout
     found = {(s.name, *s.labels.values()): s.value for f in text_string_to_metric_families(text) for s in f.samples}
     assert found["bicrawl_pairs", "zh-en"] == len(crawled.pairs)

@@ -241,7 +241,8 @@ def test_a_site_that_the_detector_fails_on_does_not_stop_the_others(home, web, m
         SitePages, "describe", lambda self, *a, **k: describe(self, *a, **k) if self.site.name == "two.test" else [][0]
     )
     home.configure(crawlers=1).run(english_site(web), bilingual_site(web))
-    assert home.pairs == pairs(*range(4)) and home.counted("detect", "unreadable site") == 1
+    assert home.pairs == pairs(*range(4))
+    assert home.db.column("DELETE FROM bugs RETURNING stage") == ["detect"]
 
 
 def test_an_archive_that_leads_to_pairs_is_followed_to_its_end(home, web, monkeypatch):

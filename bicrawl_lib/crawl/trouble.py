@@ -23,7 +23,7 @@ FAILED_RETRIES = 4
 # New links that answer alike this often in a row call for a control; after a sound one, four times as often.
 STREAK = 4
 STREAK_OF_ERRORS = 25  # dead links are common
-SAME_SHARE = 0.5
+SAME_SHARE = 1 / 3  # a parking page is mostly advertisements
 REFUSED = (401, 403)
 WALLED = "its pages have turned into a notice, an error or a redirect"
 
@@ -104,12 +104,16 @@ class Trouble:
             link_queue.ask_again(self._db, [link.id], 0)
         return answer
 
-    def is_itself(self, control: Answer) -> bool:
+    def is_itself(self, host: Host, control: Answer) -> Steps[bool]:
+        """A page that is not what it was may be new at every visit. A wall is the same twice."""
         if not control.page:
             return control.not_modified
         stored = (Outline.of(Content(**content)) for _, content in pages.contents(self._db, [control.link.id]))
         now = _outline(control)
-        return any((old.title and old.title == now.title) or old.likeness(now) >= SAME_SHARE for old in stored)
+        if any((old.title and old.title == now.title) or old.likeness(now) >= SAME_SHARE for old in stored):
+            return True
+        again = yield from self.ask(host, control.link)
+        return bool(again.page) and now.likeness(_outline(again)) < SAME_SHARE
 
     def leave(self, host: Host, streak: Collection[int] = (), reason: str = WALLED) -> None:
         """Leave the site until the next run. The pages of a `streak` were stored before the wall came to light."""

@@ -153,7 +153,7 @@ class Turns:
         if site.probing and (control := search.control()):
             answer = yield from self._trouble.ask(host, control)
             self._note_contact(host, control, answer.reply)
-            sound = self._trouble.is_itself(answer)
+            sound = yield from self._trouble.is_itself(host, answer)
         with self._db.begin():
             sites.update(self._db, site.id, to_seek=None)
             if sound:
