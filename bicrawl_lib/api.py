@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from bicrawl_lib.store.database import Database
     from bicrawl_lib.store.exports import Sentence
     from bicrawl_lib.store.language_pairs import PairSize
+    from bicrawl_lib.store.releases import Release, SiteChanges
     from bicrawl_lib.store.reviews import ShownPair
 
 File = str | os.PathLike[str]
@@ -336,6 +337,38 @@ class Corpus:
         from bicrawl_lib.export.backup import backup
 
         backup(self.db, self.settings, Path(file), self._shared)
+
+    # Releases
+
+    def create_release(self, name: str, *, title: str = "", author: str = "", **selection: Any) -> "Release":
+        """Fix the selected rows of all the pairs, with their splits. `title` and `author` are for its citation."""
+        from bicrawl_lib.export import releases
+
+        return releases.create(self.db, self.settings, name, title, author, selection)
+
+    def releases(self) -> list["Release"]:
+        from bicrawl_lib.store import releases
+
+        return releases.listed(self.db)
+
+    def export_release(self, name: str, folder: File, format: str = "jsonl") -> "Release":
+        """Write a folder that `datasets.load_dataset` opens, the same each time."""
+        from bicrawl_lib.export import releases
+
+        return releases.export(self.db, name, Path(folder).expanduser(), format)
+
+    def diff_releases(self, old: str, new: str) -> list["SiteChanges"]:
+        """How many rows were added, changed and removed, by pair and site."""
+        from bicrawl_lib.export.releases import named
+        from bicrawl_lib.store import releases
+
+        return releases.changes(self.db, named(self.db, old).id, named(self.db, new).id)
+
+    def delete_release(self, name: str) -> None:
+        from bicrawl_lib.export.releases import named
+        from bicrawl_lib.store import releases
+
+        releases.delete(self.db, named(self.db, name).id)
 
     # People's say
 

@@ -100,8 +100,8 @@ def test_documents_and_lone_pages_have_the_splits_of_sentences(home, web, tmp_pa
         return [list(map(json.loads, file.read_text().splitlines())) for file in files]
 
     split("sentences")
-    home.db.execute("UPDATE splits SET split = 'test' WHERE id = (SELECT id FROM pages WHERE url LIKE '%%en/0.html')")
-    home.db.execute("DELETE FROM split_sentences")
+    home.db.execute("UPDATE splits SET split = 'test' WHERE id IN (SELECT id FROM pages WHERE url LIKE '%%/0.html')")
+    home.db.execute("DELETE FROM split_sentences; UPDATE sentence_keys SET given = false")
     pairs, documents, lone = (
         split("sentences", "--keep-filler"),
         split("documents"),

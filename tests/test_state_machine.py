@@ -1,4 +1,4 @@
-"""Whatever befalls a home, in any order: nothing forbidden leaves it, copies stay equal, splits hold, edits stay.
+"""Whatever befalls a home, in any order: nothing forbidden leaves it, and what it gave or was told holds.
 
 A second home crawls the same web without its bad nights. After a calm week, both hold the same corpus.
 """
@@ -25,7 +25,7 @@ SELECTIONS = {"all": (), "licensed": ("--licence", "CC-BY", "--keep-filler")}
 SPLITS = ("train", "dev", "test")
 STEPS = Counter(
     night=10, edit=4, write=1, delete=1, move=2, wall=5, outage=1, opt_out=2, close_host=1, license=2, archive=2,
-    correct=3, reject=2, mark=1, forget=1, remine=1, split=3,
+    correct=3, reject=2, mark=1, forget=1, remine=1, split=3, release=2,
 )  # fmt: skip
 # What is seen first on the first calm night has lasted by the last.
 CALM_NIGHTS = 9
@@ -37,7 +37,7 @@ class Machine:
         self.world, self.home, self.twin, self.web, self.folder = World(self.chance), home, twin, web, folder
         web.fallback = self.world.answer
         self.copies = {(pair, name): {} for pair in PAIRS for name in SELECTIONS}
-        self.split_of, self.edited = {}, {}
+        self.split_of, self.edited, self.releases = {}, {}, {}
         for its in (home, twin):
             its.configure(pair=list(PAIRS), crawlers=1, max_distance=0)
             its.run(*(f"http://{site.name}/" for site in self.world.sites), rounds=0)
@@ -148,6 +148,29 @@ class Machine:
                     for text in filter(None, [*texts, *row.get("text", "").splitlines()]):
                         assert self.split_of.setdefault(text, name) == name, (kind, text)
 
+    def _released(self, name):
+        command(self.home, "release", "export", name, "-o", self.folder / name)
+        files = (self.folder / name).glob("*/*.jsonl")
+        return {(file.parent.name, file.stem): file.read_text().splitlines() for file in files}
+
+    def release(self):
+        command(self.home, "release", "create", name := f"v{len(self.releases)}", "--keep-filler")
+        self.releases[name] = self._released(name)
+        for (_, split), lines in self.releases[name].items():
+            for text in (json.loads(line)[side] for line in lines for side in ("src", "tgt")):
+                assert self.split_of.setdefault(text, split) == split, text
+
+    def check_releases(self, forbidden):
+        """Each is as it was, less the rows that may have been withdrawn, and without any that must have been."""
+        open_urls = set(self.home.db.column("SELECT url FROM open_pages"))
+        for name, first in self.releases.items():
+            now = self._released(name)
+            assert not [text for text in forbidden if text in str(now)]
+            for file, lines in first.items():
+                assert now[file] == [line for line in lines if line in now[file]]
+                for row in map(json.loads, set(lines) - set(now[file])):
+                    assert not {row["src_url"], row["tgt_url"]} <= open_urls
+
     def outputs(self):
         """All that can leave the home, by the way in which it does."""
         home, found = self.home, {}
@@ -175,6 +198,7 @@ class Machine:
     def check(self, *, in_the_end=False):
         outputs, gone = self.outputs(), self.world.forbidden(in_the_end=True)
         forbidden = self.world.forbidden(in_the_end=in_the_end)
+        self.check_releases(forbidden)
         for (pair, key), (shown, better) in self.edited.items():
             forbidden.add(shown.src)
             if {shown.src, shown.tgt}.isdisjoint(gone):
@@ -202,4 +226,4 @@ def test_no_order_of_events_loses_or_leaks_anything(seed, new_home, web, tmp_pat
         machine.night(refresh=night == 0)
     machine.check(in_the_end=True)
     assert machine.home.pairs == machine.twin.pairs and len(machine.home.pairs) > 20
-    assert machine.edited and machine.split_of
+    assert machine.edited and machine.split_of and machine.releases

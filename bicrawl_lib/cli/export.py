@@ -1,7 +1,7 @@
 """`bicrawl export`, with a command for each kind in export/options.py."""
 
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -43,6 +43,7 @@ Pairs = Annotated[
         metavar="PAIR",
     ),
 ]
+SHORT_SHARE = 0.8
 C = TypeVar("C", bound=Callable[..., None])
 
 
@@ -72,6 +73,12 @@ def with_options(names: Collection[str], without: Collection[str] = ()) -> Calla
         return command
 
     return decorate
+
+
+def tell_if_short(sizes: Mapping[Any, int], wanted: int | None) -> None:
+    if wanted and min(sizes.get("dev", 0), sizes.get("test", 0)) < SHORT_SHARE * wanted:
+        cause = "they take whole pages, a third of the corpus at most, and nothing that was given out in train"
+        print(f"Dev and test are smaller than {wanted:,}: {cause}.", file=sys.stderr)
 
 
 def _tell(tally: "Tally", since: str | None) -> None:
@@ -117,6 +124,7 @@ def _add_command(name: str) -> None:
         with opened(home, database) as corpus:
             for tally in corpus.export(name, output, pair=pair, format=format, **options):
                 _tell(tally, options.get("since"))
+                tell_if_short(tally.parts, options.get("held_out") if name == "sentences" else None)
         if name == "warc":
             print(f"Wrote the stored pages to {shown(output)}.", file=sys.stderr)
 

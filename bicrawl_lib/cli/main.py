@@ -21,6 +21,7 @@ from bicrawl_lib.cli import (
     maintenance,
     pairs,
     preview,
+    release,
     reports,
     run,
 )
@@ -39,6 +40,7 @@ app.command()(maintenance.backup)
 app.command()(maintenance.restore)
 app.command()(maintenance.forget)
 app.add_typer(export.app, name="export")
+app.add_typer(release.app, name="release")
 app.command()(align.align)
 app.command()(clean.clean)
 app.command("import")(archives.import_)

@@ -1,13 +1,16 @@
-"""Train, dev and test sets that share no site and no sentence, and from which no pair moves as the corpus grows.
+"""Train, dev and test sets that share no page and no sentence, and from which no pair moves as the corpus grows.
 
-Sites differ a thousandfold in size, so a hash of the name could hold out half the corpus. Each site is placed
-once, where it fits, and the home remembers the place. A sentence stays with the split that had it first, in every
-language pair and every kind of export.
+Dev and test are drawn from many sites: whole small ones if there are enough, else pages from each site in turn. Each is
+placed once, and the home remembers the place. A sentence stays with the split that had it first, in every language pair
+and every kind of export.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
 
+from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.sentences import split_sentences
@@ -23,6 +26,10 @@ HELD_OUT_SHARE = 0.05
 MOST_HELD_OUT = 10_000
 # Sites are too few to split by if those that fit fill less of dev or test than this.
 LEAST_FILL = 0.5
+# No site, and if it can be helped no page, is more than this share of dev or test.
+LARGEST_SHARE = 0.1
+# Hashing this many sentence pairs takes some seconds. More are not left for an export to do.
+MOST_WITHOUT_KEYS = 200_000
 
 
 def keys(text: str, language: str) -> set[int]:
@@ -33,17 +40,32 @@ def keys(text: str, language: str) -> set[int]:
     return {hash64(key) for key in found if key}
 
 
-def _place(units: Sequence[Unit]) -> tuple[dict[int, str], float]:
+def _in_turns(units: Sequence[Unit]) -> list[Unit]:
+    """Each site's first, then each site's second, and so on."""
+    turns = defaultdict[int, Iterator[int]](count)
+    return sorted(units, key=lambda unit: next(turns[unit.site_id]))
+
+
+def _place(units: Sequence[Unit], grain: Grain, size: int | None) -> tuple[dict[int, str], float]:
     """A split for each unit that has none, and how full that leaves the emptier of dev and test."""
-    room = min(HELD_OUT_SHARE * sum(unit.size for unit in units), MOST_HELD_OUT)
-    sizes: Counter[str | None] = Counter()
+    whole = sum(unit.size for unit in units)
+    room = min(size, whole / len(SPLITS)) if size else min(HELD_OUT_SHARE * whole, MOST_HELD_OUT)
+    sizes, of_site = Counter[str | None](), Counter[tuple[int, str | None]]()
     for unit in units:
         sizes[unit.split] += unit.size
-    new, placed = [unit for unit in units if unit.split is None], {}
-    for unit in new:
-        emptier = min(HELD_OUT, key=sizes.__getitem__)
-        placed[unit.id] = emptier if 0 < unit.size <= room - sizes[emptier] else TRAIN
-        sizes[placed[unit.id]] += unit.size
+        of_site[unit.site_id, unit.split] += unit.size
+    new = [unit for unit in units if unit.split is None]
+    placed = {unit.id: TRAIN for unit in new}
+    # A site of only long pages is better than a set without it, but a whole site has to be small.
+    new.sort(key=lambda unit: unit.size > LARGEST_SHARE * room)
+    for unit in _in_turns(
+        [unit for unit in new if unit.size and (grain == "page" or unit.size <= LARGEST_SHARE * room)]
+    ):
+        fitting = [split for split in HELD_OUT if unit.size <= room - sizes[split]]
+        if fitting and (unit.size <= room / 2 or not sizes[fitting[-1]]):
+            split = placed[unit.id] = min(fitting, key=lambda split: (of_site[unit.site_id, split], sizes[split]))
+            sizes[split] += unit.size
+            of_site[unit.site_id, split] += unit.size
     fill = min(sizes[split] for split in HELD_OUT) / (room or 1)
     # In a small corpus even one page is more than the share.
     spare = sorted((unit for unit in new if unit.size and placed[unit.id] == TRAIN), key=lambda unit: unit.size)
@@ -51,18 +73,27 @@ def _place(units: Sequence[Unit]) -> tuple[dict[int, str], float]:
     return placed | {unit.id: split for unit, split in zip(spare[:-1], empty, strict=False)}, fill
 
 
-def prepare(db: Database, pair: Pair) -> Grain:
-    """Place whatever is new, for the rest of the transaction to read."""
+def prepare(db: Database, pair: Pair, size: int | None = None, *, with_filler: bool = False) -> Grain:
+    """Place whatever is new, for the rest of the transaction to read. Dev and test each grow to `size` pairs."""
     name = str(pair)
-    grain = splits.begin(db, name) or ("site" if _place(splits.units(db, name, "site"))[1] >= LEAST_FILL else "page")
-    splits.place(db, name, grain, _place(splits.units(db, name, grain))[0])
-    share_out(db, pair)
+    grain, size = splits.begin(db, name), splits.held_out_size(db, name, size)
+    splits.measure(db, name, with_filler=with_filler)
+    grain = grain or ("site" if _place(splits.units(db, name, "site"), "site", size)[1] >= LEAST_FILL else "page")
+    splits.place(db, name, grain, _place(splits.units(db, name, grain), grain, size)[0])
+    splits.store_keys(db, name, _keys_of(pair))
+    splits.share_out(db, name, _keys_of(pair))
     return grain
 
 
-def share_out(db: Database, pair: Pair) -> None:
-    """Give each new sentence of the pair's placed pages to its split."""
-    splits.share_out(db, str(pair), lambda src, tgt: keys(src, pair.src) | keys(tgt, pair.tgt))
+def _keys_of(pair: Pair) -> splits.KeysOf:
+    return lambda src, tgt: keys(src, pair.src) | keys(tgt, pair.tgt)
+
+
+def keep_up(db: Database, pair: Pair) -> None:
+    """After a round, hash the new sentences of a corpus that has grown much."""
+    if splits.without_keys(db, str(pair)) > MOST_WITHOUT_KEYS:
+        with suppress(BicrawlError), db.lock("splits", busy="An export is doing it."), db.begin():
+            splits.store_keys(db, str(pair), _keys_of(pair))
 
 
 def foreign(db: Database, split: str, texts: Sequence[str], language: str) -> list[bool]:

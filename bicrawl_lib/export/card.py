@@ -25,9 +25,13 @@ _ANGLE = r"\u003e"
 _HUB_TYPES = {str: "string", int: "int64", float: "float64"}
 
 
+def inert(text: str) -> str:
+    """As Markdown that shows it as it is."""
+    return re.sub(r"[\\`*<\[|]", r"\\\g<0>", one_line(text))
+
+
 def table(heading: str, unit: str, counts: Counter[str]) -> list[str]:
-    inert = {name: re.sub(r"[\\`*<\[|]", r"\\\g<0>", one_line(name)) for name in counts}
-    rows = [f"| {inert[name]} | {n:,} |" for name, n in counts.most_common()]
+    rows = [f"| {inert(name)} | {n:,} |" for name, n in counts.most_common()]
     return ["", f"| {heading} | {unit} |", "|---|---:|", *rows]
 
 
@@ -68,7 +72,7 @@ def header(parts: Mapping[str, Mapping[str, Any]], **more: object) -> list[str]:
     ]
 
 
-def origins(counts: Counter[tuple[str, ...]], unit: str, level: int = 2) -> list[str]:
+def origins(counts: Counter[tuple[str, ...]], unit: str) -> list[str]:
     """Tables of the licences and the sites, from the rows by site and licences."""
     sites, licences = Counter[str](), Counter[str]()
     for (site, *declared), n in sorted(counts.items()):
@@ -77,11 +81,11 @@ def origins(counts: Counter[tuple[str, ...]], unit: str, level: int = 2) -> list
             licences[" and ".join(dict.fromkeys(name or "none declared" for name in declared))] += n
     lines = [
         "",
-        f"{'#' * level} Licences",
+        "## Licences",
         "",
         "The text belongs to its authors. These are the licences that they declare.",
     ]
-    return [*lines, *table("Licence", unit, licences), "", f"{'#' * level} Sites", *table("Site", unit, sites)]
+    return [*lines, *table("Licence", unit, licences), "", "## Sites", *table("Site", unit, sites)]
 
 
 def precision(job: Job) -> str:

@@ -64,6 +64,8 @@ def _check(selection: Selection, pair: Pair) -> None:
     if selection.sample and (selection.since is not None or selection.split):
         others = f"{option('since')} and {option('split')}"
         raise BicrawlError(f"{option('sample')} draws from the whole selection. Use it without {others}.")
+    if selection.held_out and not selection.split:
+        raise BicrawlError(f"{option('held_out')} is the size of dev and test. Use it with {option('split')}.")
     if selection.script and not any(selection.script in cldr.writings(code) for code in (pair.src, pair.tgt)):
         raise BicrawlError(
             f"Neither language of {pair} is written in {selection.script}. Leave out {option('script')}."
@@ -136,10 +138,17 @@ class Job:
 
                 for other in others:
                     splits.prepare(self.db, other)
-                self.tally.split_by, self.parts = splits.prepare(self.db, self.held), splits.SPLITS
+                self.split()
             yield
             if card_file and card:
                 card_file.write(card.render(self).encode())
+
+    def split(self) -> None:
+        from bicrawl_lib.corpus import splits
+
+        size, with_filler = self.selection.held_out, self.selection.keep_filler or self.tally.row != "pair"
+        self.tally.split_by = splits.prepare(self.db, self.held, size, with_filler=with_filler)
+        self.parts = splits.SPLITS
 
     @cached_property
     def conditions(self) -> Conditions:

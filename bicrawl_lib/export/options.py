@@ -46,6 +46,9 @@ OPTIONS = {
     ),
     "sample": Option("Sample", int, "Only a random sample of this size.", "N", least=1),
     "split": Option("Split", bool, "Write train, dev and test files."),
+    "held_out": Option(
+        "Dev and test size", int, "Sentence pairs in dev, and in test. Unset: 5%, up to 10,000.", "N", least=1
+    ),
     "mask": Option("Mask", bool, "Mask e-mail addresses and phone numbers."),
     "reading_order": Option("Reading order", bool, "Page by page, not shuffled."),
     "card": Option("Data card", Path, "Also write a data card, in Markdown.", "FILE"),
@@ -64,7 +67,7 @@ def _first(*formats: Format) -> list[Format]:
 
 
 _OF_PAGES = ("site", "licence", "script", "machine_translated", "exclude", "mask")
-_OF_TEXT = (*_OF_PAGES, "min_length", "max_length", "sample", "split", "card")
+_OF_TEXT = (*_OF_PAGES, "min_length", "max_length", "sample", "split", "held_out", "card")
 KINDS = {
     "sentences": Kind(
         "The sentence pairs.", FOR_PAIRS, (*_OF_TEXT, "min_score", "keep_filler", "since", "reading_order")
@@ -88,6 +91,8 @@ KINDS = {
     "sites": Kind("The sites, each with its verdict, evidence and yield.", FOR_ROWS, ()),
     "warc": Kind("The stored raw pages, as a web archive.", (), ("site",)),
 }
+OF_RELEASES = (*_OF_PAGES, "min_score", "min_length", "max_length", "keep_filler", "held_out")
+RELEASE_FORMATS = (Format.JSONL, Format.PARQUET, Format.TSV, Format.CSV, Format.MOSES, Format.TMX)
 
 
 def kind_named(name: str) -> Kind:

@@ -6,7 +6,7 @@ from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.settings import Settings, same_languages
-from bicrawl_lib.store import blacklist, language_pairs, verdicts
+from bicrawl_lib.store import blacklist, language_pairs, releases, verdicts
 from bicrawl_lib.store.database import Database
 
 
@@ -35,4 +35,6 @@ def remove(db: Database, pair: Pair) -> None:
     with db.lock("home"), db.begin():
         if language_pairs.names(db) == (str(pair),):
             raise BicrawlError(f"{pair} is the only pair of this home. Add another first.")
+        if names := releases.holding(db, str(pair)):
+            raise BicrawlError(f"The release {names[0]} holds {pair}, and would change. Delete the release first.")
         language_pairs.remove(db, str(pair))

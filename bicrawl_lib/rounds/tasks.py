@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
+from bicrawl_lib.corpus import splits
 from bicrawl_lib.corpus.learned_lexicon import learn_from_round
 from bicrawl_lib.corpus.mine import apply_min_score
 from bicrawl_lib.crawl.links.filter import filter_links
@@ -92,6 +93,8 @@ def close(db: Database, settings: Settings, round_id: int) -> Outcome:
                 licences.state(db, settings)
                 learn_from_round(db, settings.holding(round_.pairs), round_id)
                 rounds.close(db, round_id)
+            for pair in settings.holding(round_.pairs).pairs:
+                splits.keep_up(db, pair)
         counts = rounds.totals(db, round_id)
         # A round that did nothing at all would be followed by another just like it.
         return Outcome(

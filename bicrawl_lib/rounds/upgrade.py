@@ -31,7 +31,7 @@ def _remember_splits(db: Database, settings: Settings) -> None:
     from bicrawl_lib.corpus import splits
 
     for pair in settings.pairs:
-        splits.share_out(db, pair)
+        splits.prepare(db, pair)
 
 
 _STEPS: dict[str, Callable[[Database, Settings], None]] = {

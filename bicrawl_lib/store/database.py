@@ -128,6 +128,12 @@ class Database:
             while batch := cursor.fetchmany(size):
                 yield batch
 
+    def temporary(self, name: str, sql: str, /, **parameters: object) -> None:
+        """Keep a query's rows in a table until the transaction ends."""
+        self.execute(f"DROP TABLE IF EXISTS pg_temp.{name}")
+        self.execute(f"CREATE TEMPORARY TABLE {name} ON COMMIT DROP AS {sql}", **parameters)
+        self.execute(f"ANALYZE {name}")
+
     def copy(self, table: str, types: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Add whole rows, the quickest way."""
         with self.driver.cursor().copy(f"COPY {table} FROM STDIN (FORMAT binary)".encode()) as copy:

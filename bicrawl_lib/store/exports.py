@@ -6,9 +6,9 @@ from typing import NamedTuple
 from bicrawl_lib.store import cursors, streams
 from bicrawl_lib.store.cursors import Cursor
 from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.patterns import CROWDED, PAIRS_PER_PATTERN
 from bicrawl_lib.store.selection import MOMENT, SCORE, Conditions, Selection
 
-PAIRS_PER_PATTERN = 3
 # Up to this many rows are looked up one by one, and not found by sorting the corpus.
 FEW = 20_000
 
@@ -65,6 +65,7 @@ _TEXT_HASH = "hash_record_extended(ROW(src, tgt), 0) | 1"
 _TMX_DATE = """'YYYYMMDD"T"HH24MISS"Z"'"""
 _SINCE = "coalesce((SELECT closed_at FROM rounds WHERE id = %(since)s), '-infinity')"
 _IDS = "SELECT ('x' || unnest(%(ids)s::text[]))::bit(64)::bigint"
+_WELL_PLACED = "NOT EXISTS (SELECT FROM misplaced m WHERE (sentence_id, m.page_pair_id) = (s.id, s.page_pair_id))"
 _READING_ORDER = "src_url, tgt_url, position"
 
 
@@ -98,8 +99,7 @@ class SentenceQuery:
             self._find_filler()
 
     def _temporary(self, name: str, sql: str) -> None:
-        self.db.execute(f"CREATE TEMPORARY TABLE {name} ON COMMIT DROP AS {sql}", **self.conditions.parameters)
-        self.db.execute(f"ANALYZE {name}")
+        self.db.temporary(name, sql, **self.conditions.parameters)
 
     def _find_touched(self) -> None:
         """A new source can only bring a pair into the selection. One that is `shaken` may also have left it."""
@@ -134,13 +134,8 @@ class SentenceQuery:
 
     def _find_filler(self) -> None:
         """The earliest pairs of a pattern stay, so that a growing corpus keeps the same ones."""
-        wanted = "" if self.selection.since is None else "AND bool_or(id IN (SELECT id FROM changes))"
-        self._temporary(
-            "crowded",
-            f"""SELECT id, pattern FROM patterns WHERE pair = %(pair)s AND pattern IN (
-                    SELECT pattern FROM patterns WHERE pair = %(pair)s
-                    GROUP BY 1 HAVING count(*) > {PAIRS_PER_PATTERN} {wanted})""",
-        )
+        touched = "WHERE pattern IN (SELECT pattern FROM patterns JOIN changes USING (id))"
+        self._temporary("crowded", f"SELECT * FROM ({CROWDED}) _ {'' if self.selection.since is None else touched}")
         passing = f"SELECT id, page_pair_id FROM scored_sources WHERE {self.conditions.sentences} AND NOT wrong"
         if self.selection.min_length or self.selection.max_length:
             passes = f"(id, page_pair_id) IN ({passing})"
@@ -198,7 +193,7 @@ class SentenceQuery:
 
     def rows(self, split: str | None = None, ids: Sequence[str] | None = None) -> Generator[list[Sentence], None, None]:
         """Those of one split, or with these ids, or all."""
-        more = ["(id, page_pair_id) IN (SELECT sentence_id, page_pair_id FROM split_sources WHERE split = %(part)s)"]
+        more = [_WELL_PLACED, "page_pair_id IN (SELECT page_pair_id FROM page_splits WHERE split = %(part)s)"]
         more = more if split else []
         more += [] if ids is None else [f"id IN ({_IDS})"]
         if self._since is not None:
@@ -210,6 +205,10 @@ class SentenceQuery:
         return streams.stream(
             self.db, Sentence, sql, self.conditions.parameters | {"part": split, "ids": ids, "since": self._since}
         )
+
+    def choose(self) -> None:
+        """Fill the temporary table `chosen` with the source of each row of all the splits."""
+        self._temporary("chosen", self._best("id, page_pair_id, score, added_round", _WELL_PLACED))
 
     def first_rows(self, size: int) -> Generator[list[Sentence], None, None]:
         """For a reader that stops early. Ids are hashes, so the first are a fair sample."""

@@ -5,6 +5,11 @@ from collections.abc import Iterator, Mapping
 from bicrawl_lib.store.database import Database
 
 PAIRS_AT_ONCE = 20_000
+PAIRS_PER_PATTERN = 3
+# The sentence pairs whose pattern has more than that.
+CROWDED = f"""SELECT id, pattern FROM patterns WHERE pair = %(pair)s AND pattern IN (
+                  SELECT pattern FROM patterns WHERE pair = %(pair)s
+                  GROUP BY 1 HAVING count(*) > {PAIRS_PER_PATTERN})"""
 
 
 def add(db: Database, pair: str, patterns: Mapping[int, int]) -> None:

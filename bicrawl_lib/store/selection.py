@@ -41,6 +41,7 @@ class Selection:
     since: int | None = None
     sample: int | None = None
     split: bool = False
+    held_out: int | None = None
     mask: bool = False
     reading_order: bool = False
 
