@@ -81,7 +81,7 @@ def test_a_night_of_any_trouble_changes_nothing_and_the_next_night_all_is_as_bef
         end = strike(web, trouble)
         home.wait(days=1).run(refresh=True)
         assert stored(home).items() >= pages.items() and set(home.links) >= links, name
-        assert [site.site for site in doubts.doubted(home.db)] == ["two.test"] * (name != "500"), name
+        assert [site.site for site in doubts.doubted(home.db)] == ["two.test"], name
         end()
         home.wait(days=1).run()
         assert home.verdicts == {"two.test": "bilingual"}, name

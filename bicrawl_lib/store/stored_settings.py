@@ -13,6 +13,9 @@ class StoredSetting(NamedTuple):
 
 
 def latest_last(db: Database) -> list[StoredSetting]:
+    """A role that may only see the status sees none."""
+    if not db.value("SELECT has_table_privilege('stored_settings', 'SELECT')"):
+        return []
     return db.records(StoredSetting, "SELECT source, name, value FROM stored_settings ORDER BY set_at")
 
 

@@ -175,7 +175,7 @@ def test_two_people_review_from_the_keyboard_one_in_a_narrow_window(up, mined, p
         file.write_text(json.dumps(json.loads(file.read_text()) | {"dara": "a new password"}))
         mark(other, "w")
         assert "nothing was saved" in other.get_by_role("alert").inner_text()
-        assert mined.value("SELECT count(*) FROM reviews") == 3
+        assert mined.value("SELECT count(*) FROM reviews WHERE undone_at IS NULL") == 3
         other.get_by_role("link", name="Log in").click()
         log_in(other, up, "dara")
         other.wait_for_url("/bicrawl/review")

@@ -36,7 +36,7 @@ def ban(db: Database, settings: Settings, site_or_url: str, reason: str) -> str:
     return found[0].name
 
 
-def crawl_in_full(db: Database, settings: Settings, site_or_url: str, reason: str) -> str:
+def crawl_in_full(db: Database, settings: Settings, site_or_url: str, reason: str = "allowed by a person") -> str:
     """Crawl a site whatever its verdict, and never blacklist it."""
     site = site_names.known(db, site_or_url)
     if site.source:
