@@ -248,6 +248,12 @@ class Settings(BaseSettings):
         default=None,
         description="A folder in the home, or a bucket's URL: `up` writes each night's changes there.",
     )
+    keep_deltas: Duration | None = Field(
+        default=None, description="Delete the deltas that are older than this. Unset: all of them stay."
+    )
+    keep_history: Duration = Field(  # type: ignore[assignment]
+        "90d", description="How long `bicrawl up` keeps Airflow's record of runs, and their logs."
+    )
     word_list: Path | None = Field(default=None, description="A file in the home with your own word translations.")
     word_lists: dict[Annotated[str, AfterValidator(lambda text: str(Pair.parse(text)))], Path] = Field(
         default={}, description="With several pairs: such a file for each. `word_list` serves the first."

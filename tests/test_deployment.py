@@ -1,14 +1,16 @@
 """What `bicrawl up` does before and beside Airflow."""
 
+import os
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 from conftest import bicrawl
 from deployed import free_port
 
-from bicrawl_lib.airflow import home_copy, local, up
+from bicrawl_lib.airflow import expiry, home_copy, local, up
 from bicrawl_lib.airflow.chart import HEIGHT, MOST_LABELS, MOST_STEPS, Step, chart
 from bicrawl_lib.airflow.config import Config
 from bicrawl_lib.errors import BicrawlError
@@ -123,3 +125,17 @@ def test_the_chart_holds_the_latest_steps_under_its_top_line(sizes):
     assert [point.step.pairs for point in drawn.points] == list(sizes)[-MOST_STEPS:]
     assert all(0 <= point.y <= HEIGHT for point in drawn.points) and drawn.grid[-1][1] >= max(sizes)
     assert drawn.points[-1].labelled and sum(point.labelled for point in drawn.points) <= MOST_LABELS
+
+
+@pytest.mark.parametrize(("keep", "gone"), [("90d", [100]), ("1s", [100, 10]), ("99999d", [])])
+def test_old_logs_expire_and_a_services_log_is_cut(tmp_path, monkeypatch, keep, gone):
+    monkeypatch.setattr(expiry, "LONGEST_LOG_BYTES", 3)
+    logs = {days: tmp_path / f"dag/run{days}/task/1.log" for days in (100, 10, 1)} | {200: tmp_path / "scheduler.log"}
+    for days, path in logs.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("line")
+        os.utime(path, (time.time() - 86400 * days,) * 2)
+    expiry.expire_logs(tmp_path, load(tmp_path, keep_history=keep))
+    assert [days for days, path in logs.items() if not path.exists()] == gone
+    assert len(list((tmp_path / "dag").iterdir())) == 3 - len(gone)
+    assert (logs[200].read_text(), (tmp_path / "scheduler.previous.log").read_text()) == ("", "line")

@@ -149,7 +149,8 @@ def test_status_keeps_its_keys_and_serves_prometheus_under_the_documented_role(c
 
     facts = json.loads(command(crawled, "status", "--check", "--format", "json").stdout)
     assert facts.keys() >= set(RELEASED_KEYS.split())
-    assert all(facts[key] == owners[key] for key in facts.keys() - {"now", "database_bytes"})
+    assert 0 < facts["space"]["stored pages"] < sum(facts["space"].values()) < facts["database_bytes"]
+    assert all(facts[key] == owners[key] for key in facts.keys() - {"now", "database_bytes", "space"})
     assert re.search("Doubted +tea-museum.test: .* gone missing", command(crawled, "status").stdout)
     text = command(crawled, "status", "--format", "prometheus").stdout
     found = {(s.name, *s.labels.values()): s.value for f in text_string_to_metric_families(text) for s in f.samples}

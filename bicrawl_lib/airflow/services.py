@@ -40,7 +40,7 @@ class Services:
         """A service that forks tasks is started `warm`. The log of its last start is kept beside the new one."""
         if self.log(name).exists():
             self.log(name).replace(self.log(f"{name}.previous"))
-        with self.log(name).open("wb") as log:
+        with self.log(name).open("ab") as log:
             process = self._running[name] = subprocess.Popen(
                 [*(WARM_AIRFLOW if warm else AIRFLOW), *args],
                 env={**self._environment, **(QUIET if quiet else {})},

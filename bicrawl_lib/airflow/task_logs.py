@@ -3,7 +3,6 @@
 Airflow imports this module as its logging configuration, and looks in it for REMOTE_TASK_LOG.
 """
 
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,6 @@ from bicrawl_lib.airflow import local
 from bicrawl_lib.store import deployment
 from bicrawl_lib.store.database import Database
 
-KEPT_FOR = timedelta(days=30)
-
 
 class DatabaseLogs:
     processors = ()
@@ -22,7 +19,7 @@ class DatabaseLogs:
     def upload(self, path: str, _: object = None) -> None:
         text = Path(BASE_LOG_FOLDER, path).read_text(encoding="utf-8", errors="replace")
         with Database(local.database_url()) as db:
-            deployment.save_log(db, path, text, KEPT_FOR)
+            deployment.save_log(db, path, text)
 
     def read(self, path: str, _: object) -> tuple[list[str], list[str]]:
         with Database(local.database_url()) as db:

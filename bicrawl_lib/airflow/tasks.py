@@ -153,6 +153,10 @@ def write_delta(corpus: DagCorpus, destination: str) -> list[str]:
             written.append(str(folder / name))
             log.info("Wrote %s.", written[-1])
 
+        if settings.keep_deltas and folder.exists():  # before, so that a late delta is seen at all
+            for name in delta.expired(db, settings, (path.name for path in folder.iterdir())):
+                (folder / name).unlink()
+                log.info("Deleted %s, as keep_deltas asks.", folder / name)
         delta.write(db, settings, deliver)
     return written
 

@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 import requests
 
-from bicrawl_lib.airflow import DAG_ID, config, home_copy
+from bicrawl_lib.airflow import DAG_ID, config, expiry, home_copy
 from bicrawl_lib.airflow.config import DEFAULT_PORT, LOOPBACK, Config
 from bicrawl_lib.airflow.services import AIRFLOW, Services
 from bicrawl_lib.api import Corpus
@@ -183,6 +183,7 @@ def up(corpus: Corpus, host: str, port: int | None, broker: str | None, say: Say
                 time.sleep(POLL_SECONDS)
             say(_welcome(setup, users[0]))
             threading.Thread(target=_keep_indexing, args=(db.url,), daemon=True).start()
+            expiry.start(setup, say, history=True)
             while True:
                 services.check()
                 watcher.check()

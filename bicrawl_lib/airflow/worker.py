@@ -4,7 +4,7 @@ import hmac
 import os
 import time
 
-from bicrawl_lib.airflow import config, home_copy, local
+from bicrawl_lib.airflow import config, expiry, home_copy, local
 from bicrawl_lib.airflow.services import Services
 from bicrawl_lib.airflow.up import POLL_SECONDS, SECRET_CHECK, Say, health
 from bicrawl_lib.errors import BicrawlError
@@ -39,6 +39,7 @@ def work(settings: Settings, api: str | None, broker: str | None, slots: int, sa
         options = ["--concurrency", str(slots), "--skip-serve-logs", "--without-mingle", "--without-gossip"]
         services.start("worker", "celery", "worker", *options, "--celery-hostname", f"{name}@%h", warm=True)
         say(f"Working for {setup.api}, on {slots} tasks at a time. The log is {services.log('worker')}.")
+        expiry.start(setup, say, history=False)
         while True:
             services.check()
             time.sleep(POLL_SECONDS)

@@ -1,7 +1,8 @@
 """The nightly delta: what a full export has gained, changed and lost since the last one, as a file for each pair."""
 
+import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bicrawl_lib.export import sentences
@@ -11,6 +12,8 @@ from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import cursors, exports
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.selection import Selection
+
+_NAME = re.compile(r"(.+)\.[0-9]{6,}-([0-9]{6,})\.jsonl\.gz")
 
 
 def write(db: Database, settings: Settings, deliver: Callable[[Path, str], None]) -> None:
@@ -23,3 +26,12 @@ def write(db: Database, settings: Settings, deliver: Callable[[Path, str], None]
                 with sentences.following(job, cursors.DELTA) as cursor:
                     if (tally := sentences.write(job, None, cursor)).rows:
                         deliver(draft, f"{pair}.{since + 1:06}-{tally.last_round:06}.jsonl.gz")
+
+
+def expired(db: Database, settings: Settings, names: Iterable[str]) -> list[str]:
+    """Those of a folder's files that are this home's deltas, and whose last round ended before `keep_deltas`."""
+    if settings.keep_deltas is None:
+        return []
+    last = exports.last_closed_round(db, settings.keep_deltas)
+    found = filter(None, map(_NAME.fullmatch, names))
+    return sorted(name[0] for name in found if name[1] in settings.pair and int(name[2]) <= last)

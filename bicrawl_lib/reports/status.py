@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import timedelta
 
 from bicrawl_lib.corpus import review
+from bicrawl_lib.reports import space
 from bicrawl_lib.reports.wording import SHOWN_NAMES, size, span
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import bugs, doubts, rounds
@@ -48,6 +49,7 @@ class Status(HomeFacts, CorpusStatus):
     bugs: list[Bug]
     failure: str | None  # why the latest night failed
     free_bytes: int | None  # unknown for one's own server
+    space: dict[str, int]  # bytes, by what they hold
     problems: list[str]
 
 
@@ -79,6 +81,7 @@ def gather(db: Database, settings: Settings, within: timedelta | None) -> Status
         bugs=bugs.listed(db),
         failure=rounds.failure(db),
         free_bytes=None,
+        space=space.by_use(db, settings),
         problems=[],
     )
     last = status.last_closed_at or status.round_started_at

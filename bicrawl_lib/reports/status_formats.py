@@ -11,6 +11,7 @@ from bicrawl_lib.reports.wording import SHOWN_NAMES, size, some, span
 from bicrawl_lib.safe_text import one_line
 
 VERDICTS = ("bilingual", "probing", "no translations", "blacklisted", "unreachable")
+SHOWN_BYTES = 500_000
 Lines = Iterator[tuple[str, str]]
 
 
@@ -63,6 +64,8 @@ def _lines(status: Status) -> Lines:
     yield "Links due", f"{status.links_due:,} on bilingual sites"
     free = "" if status.free_bytes is None else f", {size(status.free_bytes)} free on its disk"
     yield "Database", size(status.database_bytes) + free
+    if large := [f"{use} {size(its)}" for use, its in status.space.items() if its >= SHOWN_BYTES]:
+        yield "Space", ", ".join(large)
     for problem in status.problems:
         yield "Problem", problem
 
@@ -107,6 +110,7 @@ def as_prometheus(status: Status) -> str:
         ("last_round_end_timestamp_seconds", "When a round last ended.", {"": ended}),
         ("night_failed", "Whether the latest night failed.", {"": bool(status.failure)}),
         ("database_bytes", "The database's size.", {"": status.database_bytes}),
+        ("space_bytes", "The home's space, by its use.", {f'use="{use}"': n for use, n in status.space.items()}),
         ("free_bytes", "Room on the embedded database's disk.", {"": status.free_bytes}),
         ("problems", "How many problems status --check would name.", {"": len(status.problems)}),
     ]

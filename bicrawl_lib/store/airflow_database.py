@@ -1,5 +1,7 @@
 """The second database, in which the Airflow of `bicrawl up` keeps its own tables."""
 
+from datetime import datetime
+
 from psycopg import errors, sql
 
 from bicrawl_lib.errors import BicrawlError
@@ -27,3 +29,8 @@ def _change(db: Database, name: str, statement: sql.Composed) -> None:
 
 def has_dag(airflow: Database, dag_id: str) -> bool:
     return bool(airflow.value("SELECT NOT is_stale FROM public.dag WHERE dag_id = %(id)s", id=dag_id))
+
+
+def has_history(airflow: Database, before: datetime) -> bool:
+    """Each run and each task is in the log of events."""
+    return bool(airflow.value("SELECT EXISTS (SELECT FROM public.log WHERE dttm < %(before)s)", before=before))

@@ -1,7 +1,7 @@
 """What Airflow's tasks and pages share through the corpus's database, since they share no disk."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from bicrawl_lib.store.database import Database
@@ -86,8 +86,11 @@ def bucket_totals(db: Database, round_id: int, bucket: int | None) -> dict[tuple
     return {(stage, outcome): n for stage, outcome, n in rows}
 
 
-def save_log(db: Database, path: str, text: str, kept_for: timedelta) -> None:
-    db.execute("DELETE FROM task_logs WHERE written_at < now() - %(kept)s", kept=kept_for)
+def expire_logs(db: Database, before: datetime) -> None:
+    db.execute("DELETE FROM task_logs WHERE written_at < %(before)s", before=before)
+
+
+def save_log(db: Database, path: str, text: str) -> None:
     sql = "INSERT INTO task_logs (path, text) VALUES (%(path)s, %(text)s)"
     db.execute(f"{sql} ON CONFLICT (path) DO UPDATE SET text = excluded.text", path=path, text=text)
 

@@ -1,6 +1,7 @@
 """The rows of the exports of sentence pairs, page pairs, sites and raw pages."""
 
 from collections.abc import Collection, Generator, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from bicrawl_lib.store import cursors, streams
@@ -69,8 +70,9 @@ _WELL_PLACED = "NOT EXISTS (SELECT FROM misplaced m WHERE (sentence_id, m.page_p
 _READING_ORDER = "src_url, tgt_url, position"
 
 
-def last_closed_round(db: Database) -> int:
-    return int(db.value("SELECT coalesce(max(id), 0) FROM rounds WHERE closed_at IS NOT NULL"))
+def last_closed_round(db: Database, ago: timedelta | None = None) -> int:
+    sql = "SELECT coalesce(max(id), 0) FROM rounds WHERE coalesce(now() - closed_at > %(ago)s, closed_at IS NOT NULL)"
+    return int(db.value(sql, ago=ago))
 
 
 def round_dates(db: Database) -> dict[int, str]:

@@ -77,3 +77,17 @@ def of_sites(db: Database, examples: int, pair: str | None = None) -> list[Verdi
 
 def marks(db: Database, pair: str) -> list[Mark]:
     return db.records(Mark, f"SELECT {', '.join(Mark._fields)} FROM status_of_marks WHERE pair = %(pair)s", pair=pair)
+
+
+def table_sizes(db: Database) -> dict[str, int]:
+    """In bytes, with their indexes."""
+    sql = """SELECT relname, pg_total_relation_size(oid) FROM pg_class
+             WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r'"""
+    return {name: size or 0 for name, size in db.rows(sql)}
+
+
+def airflow_size(db: Database) -> int:
+    """Of the database that `bicrawl up` keeps beside this one, if this role may look at it."""
+    sql = """SELECT pg_database_size(oid) FROM pg_database
+             WHERE datname = current_database() || '_airflow' AND has_database_privilege(oid, 'CONNECT')"""
+    return int(db.value(sql) or 0)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from deployed import PATIENCE
 
-SETTINGS = 'crawlers = 2\nschedule = "off"\ndelta = "deltas"\n'
+SETTINGS = 'crawlers = 2\nschedule = "off"\ndelta = "deltas"\nkeep_deltas = "30d"\n'
 # Seeded with these, the sample web takes one round.
 BILINGUAL = ["tea-museum.test", "city-news.test", "reader.test"]
 PROXY_PASSWORD = "proxy-password"
