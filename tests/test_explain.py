@@ -58,7 +58,7 @@ def test_each_obstacle_is_named_with_what_to_do(home, sample_web):
         told = story(home, site + path)
         assert all(fact in told for fact in facts), told
     home.db.execute(f"UPDATE links SET barred = true, reason = 'too slow to read' WHERE url = '{site}/broken'")
-    home.db.execute("UPDATE pages SET machine_translated = 'WPML'")
+    home.db.execute("UPDATE pages SET plug_in = 'WPML'")
     assert re.search("Next due never.* broke a limit", story(home, f"{site}/broken"))
     assert re.search(
         f"Skipped {site}/broken: too slow to read.* Plug-in WPML .* human or machine", story(home, site[7:])

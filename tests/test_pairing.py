@@ -166,14 +166,6 @@ def test_a_pair_seen_on_two_sites_is_kept_once_with_both_places(home, web):
     assert home.db.value("SELECT count(*) FROM sentence_sources") == len(pairs(1, 2)) + len(pairs(2, 3))
 
 
-def test_a_site_with_a_translation_widget_is_flagged(home, web):
-    widget = '<script src="//translate.google.com/translate_a/element.js?cb=start"></script>'
-    articles = {url: page(lines, head=widget) for url, lines in mirrored(FRONT[:-1], range(3)).items()}
-    home.run(add_site(web, FRONT, articles), bilingual_site(web, numbers=[7]))
-    flags = dict(home.db.rows("SELECT name, machine_translated FROM sites"))
-    assert flags == {"site.test": "Google Translate", "two.test": None}
-
-
 def test_the_home_learns_words_from_its_corpus(home, web):
     home.run(bilingual_site(web, numbers=range(60)))
     assert home.db.value("SELECT tgt FROM lexicon WHERE src = '风筝' ORDER BY probability DESC") == "kite"

@@ -3,10 +3,9 @@
 import pytest
 from stories import add_site, mirrored, pairs, story
 
-from bicrawl_lib.cleaning import filters, machine_translation
+from bicrawl_lib.cleaning import filters
 from bicrawl_lib.cleaning.blocks import is_dateline
 from bicrawl_lib.cleaning.boilerplate import learn_boilerplate
-from bicrawl_lib.extract import metadata
 from bicrawl_lib.extract.html.parser import parse_utf8
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.lang.languages import Pair
@@ -167,49 +166,6 @@ def test_a_headline_with_a_date_is_no_dateline(text, dateline):
 )
 def test_what_is_no_translated_prose_has_its_reason(pair, src, tgt, fault):
     assert filters.reason_to_drop(src, tgt, Pair.parse(pair)) == fault
-
-
-def mark(html):
-    return metadata.machine_translator(parse_utf8(html.encode()), html.encode())
-
-
-def test_a_page_shows_who_translated_it():
-    assert mark('<script src="/wp-content/plugins/translatepress-multilingual/a.js"></script>') == "TranslatePress"
-    assert mark("<p>This page was automatically translated.") == metadata.NOTICE
-    assert mark("<p>Few pages are automatically translated well.") is None
-
-
-def test_a_languages_regions_count_as_one_language():
-    links = "".join(f"<link hreflang={tag} href=/{tag}>" for tag in ("en-US", "en-GB", "de", "x-default"))
-    assert metadata.offered_languages(parse_utf8(links.encode())) == 2
-
-
-@pytest.mark.parametrize(
-    ("marks", "offered", "broken", "wanted"),
-    [
-        ({"Weglot": 90}, {2: 100}, 0, "Weglot"),
-        ({"Weglot": 1}, {2: 100}, 0, None),
-        ({}, {60: 98, 0: 2}, 0, "60 languages"),
-        ({}, {24: 100}, 0, None),
-        ({}, {60: 10, 41: 40, 12: 50}, 0, None),
-        ({"TranslatePress": 100}, {2: 100}, 0, None),
-        ({"TranslatePress": 100}, {20: 100}, 0, "TranslatePress"),
-        ({"WPML": 100}, {24: 100}, 0, None),
-        ({}, {0: 100}, 80, "80 of its 1,080"),
-        ({}, {0: 100}, 25, None),
-        ({"TranslatePress": 100}, {2: 100}, 25, "broken"),
-    ],
-)
-def test_a_site_is_flagged_only_on_clear_evidence(marks, offered, broken, wanted):
-    found = machine_translation.evidence(
-        machine_translation.SiteFacts(100, marks, offered, {"kept": 1000, "broken machine output": broken})
-    )
-    assert found is None if wanted is None else wanted in found
-
-
-def test_only_plug_ins_of_either_kind_are_named():
-    (named,) = machine_translation.plug_ins({"TranslatePress": 40, "Weglot": 2})
-    assert named.startswith("TranslatePress (on 40 ")
 
 
 def test_a_blog_whose_listings_show_its_posts_in_full_is_mined(home, web):

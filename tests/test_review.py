@@ -35,7 +35,7 @@ def test_review_measures_precision_and_keeps_wrong_pairs_out(home):
     assert "--min-score 0.61: that keeps 60%" in command(home, "report", "--precision", 0.8).stdout
     # All 30 pairs above that score are right, but so few don't show 95%.
     assert "No score is shown to reach 95.0%" in command(home, "report").stdout
-    assert "1 from machine-translated sites, 10 marked wrong" in command(home, "status").stdout
+    assert "1 machine-translated, 10 marked wrong" in command(home, "status").stdout
 
     plant(home, "http://a.test/1", []).run()
     plant(home, "http://a.test/1", pairs).run()

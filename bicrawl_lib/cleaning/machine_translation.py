@@ -1,12 +1,11 @@
-"""Whether a site's translations are a machine's. Exports leave out a flagged site, so each sign has a wide margin."""
+"""Whether a whole site is a machine's translation, though no page says so. Each sign has a wide margin."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bicrawl_lib.cleaning.reasons import Reason
-from bicrawl_lib.extract.metadata import EITHER_KIND
 
-# One page may only show off a widget. A mark counts when this share of the pages carries it.
+# One page may only show off a plug-in. It counts when this share of the pages carries it.
 MARKED_SHARE = 0.1
 # The European Union translates by hand into 24 languages, and some of its sites add a few.
 DOZENS_OF_LANGUAGES = 36
@@ -24,20 +23,17 @@ BROKEN_SHARE_IN_DOUBT = 0.02
 @dataclass(frozen=True)
 class SiteFacts:
     pages: int
-    marks: Mapping[str, int]  # its pages, by the name that `declarations.machine_translator` gave
-    offered: Mapping[int, int]  # its pages, by `declarations.offered_languages`
+    plug_ins: Mapping[str, int]  # its pages, by the plug-in that they show
+    offered: Mapping[int, int]  # its pages, by `metadata.offered_languages`
     outcomes: Mapping[str, int]  # its aligned sentence pairs, by what cleaning made of them
 
 
 def evidence(facts: SiteFacts) -> str | None:
     """Why the site is taken to be machine-translated, if it is."""
-    sure = {name: pages for name, pages in facts.marks.items() if name not in EITHER_KIND}
-    if sure and sum(sure.values()) >= MARKED_SHARE * facts.pages:
-        return max(sorted(sure), key=sure.__getitem__)
     languages = _languages_of_every_page(facts)
     if languages >= DOZENS_OF_LANGUAGES:
         return f"nearly every page is offered in {languages} languages"
-    plug_in = next((name for name in sorted(facts.marks) if facts.marks[name] >= MARKED_SHARE * facts.pages), None)
+    plug_in = min((name for name, n in facts.plug_ins.items() if n >= MARKED_SHARE * facts.pages), default=None)
     # WPML is what translation agencies work in, so it says nothing about a site in many languages.
     if plug_in and plug_in != "WPML" and languages >= MANY_LANGUAGES:
         return f"{plug_in} offers nearly every page in {languages} languages"
@@ -54,12 +50,3 @@ def _languages_of_every_page(facts: SiteFacts) -> int:
     # A page may leave its own language out of the list.
     pages += max(facts.offered.get(languages - 1, 0), facts.offered.get(languages + 1, 0))
     return languages if pages >= max(FEWEST_PAGES, EVERY_PAGE * facts.pages) else 0
-
-
-def plug_ins(marks: Mapping[str, int]) -> list[str]:
-    """What a person should know about the plug-ins that leave the question open."""
-    return [
-        f"{name} (on {pages:,} of its pages) may carry human or machine translation; read some pairs to tell"
-        for name, pages in sorted(marks.items())
-        if name in EITHER_KIND
-    ]

@@ -181,6 +181,7 @@ def _paragraphs(job: Job, part: str | None, seen: streams.Seen) -> Iterator[list
 def write(job: Job, card: Card | None, *, paragraphs: bool) -> Tally:
     job.tally.row = "paragraph" if paragraphs else "document"
     with job.running(card):
+        job.count_held_back()
         job.tally.unaligned = documents.count_unaligned(job.db, str(job.held))
         seen = streams.Seen(job.db) if paragraphs else None
         for part in job.held_out_first:

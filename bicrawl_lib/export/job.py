@@ -17,7 +17,7 @@ from bicrawl_lib.interface import option
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import exports, streams
+from bicrawl_lib.store import exports, held_back, streams
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.selection import Conditions, Selection, of_pairs
 
@@ -89,6 +89,7 @@ class Tally:
     excluded: int = 0
     filler: int = 0
     retired: int = 0  # pairs that have left, which a memory can't tell of
+    held_back: Mapping[str, int] = field(default_factory=dict)  # sentence pairs, by reason
     unaligned: int = 0  # page pairs of which only the sentence pairs were kept
     split_by: str | None = None
 
@@ -153,6 +154,9 @@ class Job:
     @cached_property
     def conditions(self) -> Conditions:
         return of_pairs(self.db, self.selection, self.held, self.pair, self.least)
+
+    def count_held_back(self) -> None:
+        self.tally.held_back = held_back.counts(self.db, self.selection, self.held, self.pair, self.least)
 
     def closing(self, rows: C) -> C:
         """Rows that are left half read must be dropped before the transaction around them ends."""

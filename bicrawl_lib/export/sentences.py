@@ -56,6 +56,7 @@ def _batches(job: Job, query: SentenceQuery, part: str | None, units: Units | No
 def _query(job: Job, cursor: Cursor | None) -> SentenceQuery:
     query = SentenceQuery(job.db, job.selection, job.conditions)
     job.tally.filler = 0 if job.tally.row == "change" else query.filler
+    job.count_held_back()
     if cursor:
         query.compare(cursor, _excluded(job, query), only_text=job.output.format in MEMORIES)
     return query

@@ -16,6 +16,7 @@ MOST_PAIRS = 50_000
 def write(job: Job, least_count: int) -> Tally:
     job.tally.row = "term"
     with job.running():
+        job.count_held_back()
         words = learned_lexicon.current(job.db, job.settings, job.held)
         first = job.closing(SentenceQuery(job.db, job.selection, job.conditions).first_rows(MOST_PAIRS))
         pairs = [(row.src, row.tgt) for batch in sentences.taken(job, first, MOST_PAIRS) for row in batch]

@@ -87,6 +87,8 @@ def _page(db: Database, scope: Scope, site: Site, page: PageStory) -> Lines:
     else:
         script = f" ({page.script})" if page.script else ""
         yield "Language", page.language + script + ", with text in both languages" * bool(page.holds)
+    if page.machine_translated:
+        yield "Left out", f"exports skip it, since it shows machine translation ({page.machine_translated})"
     if page.licence:
         yield "Licence", page.licence
     if dropped := _dropped_blocks(db, scope, site, page):

@@ -1,6 +1,5 @@
 """What became of one site: its verdicts, what people decided, what it gave, and when it is next visited."""
 
-from bicrawl_lib.cleaning.machine_translation import plug_ins
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.reports.explain_lines import (
@@ -93,11 +92,16 @@ def _yield(db: Database, site: Site, pair: Pair) -> Lines:
 
 
 def _machines(db: Database, site: Site) -> Lines:
+    [found] = census.take(db, [site.id])
     if site.machine_translated:
         yield "Left out", f"exports skip it, since it shows machine translation ({site.machine_translated})"
-        yield NEXT_STEP, "To have its pairs all the same, export with --machine-translated."
-    else:
-        yield from (("Plug-in", note) for note in plug_ins(census.take(db, [site.id])[0].marks))
+    elif found.machines:
+        yield "Left out", f"exports skip its pages that show machine translation: {counted(found.machines)}"
+    if site.machine_translated or found.machines:
+        yield NEXT_STEP, "To have those pairs all the same, export with --machine-translated."
+        return
+    for name, pages in sorted(found.plug_ins.items()):
+        yield "Plug-in", f"{name} (on {pages:,} of its pages) may carry human or machine translation; read some pairs"
 
 
 def _future(db: Database, scope: Scope, site: Site) -> Lines:

@@ -8,7 +8,7 @@ from bicrawl_lib.corpus import review
 from bicrawl_lib.reports import space
 from bicrawl_lib.reports.wording import SHOWN_NAMES, size, span
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import bugs, doubts, rounds
+from bicrawl_lib.store import bugs, doubts, held_back, rounds
 from bicrawl_lib.store import status as stored
 from bicrawl_lib.store.bugs import Bug
 from bicrawl_lib.store.database import Database
@@ -30,14 +30,7 @@ class CorpusStatus(PairFacts):
 
     @property
     def left_out(self) -> str:
-        """The pairs that `pairs` counts and exports don't write."""
-        counts = {
-            "from machine-translated sites": self.machine_translated_pairs,
-            "marked wrong": self.marked_wrong,
-            "rejected": self.rejected,
-            "hidden by a new opt-out": self.hidden,
-        }
-        return ", ".join(f"{n:,} {why}" for why, n in counts.items() if n)
+        return held_back.in_words(self.held_back)
 
 
 @dataclass

@@ -17,7 +17,8 @@ class Census(NamedTuple):
     parallel: dict[str, int]  # page pairs, by language pair
     both: dict[str, int]  # pages that are paired with themselves, by language pair
     # What may give away machine translation:
-    marks: dict[str, int]  # pages, by the widget or plug-in that they show
+    machines: dict[str, int]  # pages, by the sign that a machine translated them
+    plug_ins: dict[str, int]  # pages, by the plug-in that they show
     offered: dict[str, int]  # pages, by the number of languages that they offer
     outcomes: dict[str, int]  # sentence pairs, by what cleaning made of them
 
@@ -33,7 +34,7 @@ def take(db: Database, site_ids: Sequence[int]) -> list[Census]:
         Census,
         f"""SELECT census.* FROM unnest(%(ids)s::integer[]) WITH ORDINALITY site(id, place), LATERAL (
                 WITH shown AS MATERIALIZED (
-                         SELECT id, language, body_hash, text_hash, shell, machine_translated, offered
+                         SELECT id, language, body_hash, text_hash, shell, machine_translated, plug_in, offered
                          FROM {latest("site.id")} p),
                      pairs AS (SELECT pp.* FROM shown, LATERAL (
                                    SELECT pair, src_id = tgt_id AS alone, outcomes FROM page_pairs
@@ -44,7 +45,8 @@ def take(db: Database, site_ids: Sequence[int]) -> list[Census]:
                        {_tally("language", "shown", "count(DISTINCT body_hash)")} AS languages,
                        {_tally("pair", "pairs WHERE NOT alone")} AS parallel,
                        {_tally("pair", "pairs WHERE alone")} AS both,
-                       {_tally("machine_translated", "shown")} AS marks, {_tally("offered", "shown")} AS offered,
+                       {_tally("machine_translated", "shown")} AS machines,
+                       {_tally("plug_in", "shown")} AS plug_ins, {_tally("offered", "shown")} AS offered,
                        {_tally("key", "pairs, jsonb_each_text(outcomes)", "sum(value::integer)")} AS outcomes
                 FROM shown) census
             ORDER BY place""",

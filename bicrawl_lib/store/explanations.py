@@ -37,6 +37,7 @@ class PageStory(NamedTuple):
     script: str | None
     holds: list[str]
     licence: str | None
+    machine_translated: str | None
 
 
 class Miss(NamedTuple):

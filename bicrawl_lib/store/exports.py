@@ -230,9 +230,13 @@ def page_pairs(db: Database, conditions: Conditions) -> Generator[list[PagePairL
 
 
 def sites(db: Database, pair: str) -> Generator[list[SiteLine], None, None]:
-    sql = """SELECT site, verdict, evidence, coalesce(machine_translated, ''), coalesce(found_on, ''), pairs,
-                    page_pairs, requests
-             FROM site_yield WHERE pair = %(pair)s ORDER BY site COLLATE "C" """
+    sql = """SELECT site, verdict, evidence,
+                    coalesce(y.machine_translated, (
+                        SELECT min(p.machine_translated) || ', on ' || count(*) || ' of its pages'
+                        FROM pages p JOIN sites s ON s.id = p.site_id
+                        WHERE s.name = y.site AND p.machine_translated IS NOT NULL), ''),
+                    coalesce(found_on, ''), pairs, page_pairs, requests
+             FROM site_yield y WHERE pair = %(pair)s ORDER BY site COLLATE "C" """
     return streams.stream(db, SiteLine, sql, {"pair": pair})
 
 

@@ -26,6 +26,7 @@ class Page:
     published: date | None
     licence: str | None
     machine_translated: str | None
+    plug_in: str | None
     unusable: str | None
     opted_out: bool
     shell: bool

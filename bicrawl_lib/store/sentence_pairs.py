@@ -134,7 +134,7 @@ def confident(db: Database, first_round: int, pair: str, min_score: float, limit
                  AND site_id NOT IN (SELECT id FROM sites WHERE machine_translated IS NOT NULL)
                ORDER BY id LIMIT 2 * %(limit)s) p, LATERAL (
                SELECT src, tgt FROM scored_sources s
-               WHERE (s.id, s.pair) = (p.id, p.pair) AND score >= %(score)s AND NOT wrong
+               WHERE (s.id, s.pair) = (p.id, p.pair) AND score >= %(score)s AND NOT wrong AND NOT machine_translated
                ORDER BY score DESC, src, tgt LIMIT 1) good
            ORDER BY id LIMIT %(limit)s""",
         round=first_round,

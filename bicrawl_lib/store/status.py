@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from bicrawl_lib.store import held_back
 from bicrawl_lib.store.database import Database
 
 
@@ -33,6 +34,16 @@ class PairFacts:
     rejected: int
     corrected: int
     hidden: int  # by an opt-out that is not believed yet
+
+    @property
+    def held_back(self) -> dict[str, int]:
+        """The pairs that `pairs` counts and a plain export doesn't write, by reason."""
+        return {
+            held_back.MACHINE_TRANSLATED: self.machine_translated_pairs,
+            held_back.MARKED_WRONG: self.marked_wrong,
+            held_back.REJECTED: self.rejected,
+            held_back.HIDDEN: self.hidden,
+        }
 
 
 class VerdictCount(NamedTuple):

@@ -7,6 +7,7 @@ from bicrawl_lib.extract import metadata
 from bicrawl_lib.extract.blocks import TITLE, Block
 from bicrawl_lib.extract.confined import OverLimit, confined
 from bicrawl_lib.extract.html.parser import Document, decode_html, parse_utf8, tidy
+from bicrawl_lib.extract.html.translators import Translator, translator
 
 MAX_BLOCKS = 100_000  # five times a long novel
 MAX_PAGE_SECONDS = 10.0  # An ordinary page of the greatest size takes about 1.
@@ -31,7 +32,7 @@ class Selectors(NamedTuple):
 class Parsed(NamedTuple):
     document: Document
     unusable: str | None = None
-    machine_translated: str | None = None
+    translator: Translator = Translator()
     shell: bool = False
 
 
@@ -75,9 +76,9 @@ def _file(body: bytes, kind: str) -> Parsed:
 def _page(body: bytes, content_type: str, url: str, selectors: Selectors) -> Parsed:
     html, encoding = decode_html(body, content_type, url)
     document = parse_utf8(html, encoding)
-    translator, shell = metadata.machine_translator(document, html), _is_shell(document)
+    made_by, shell = translator(document, html), _is_shell(document)
     mismatch = _apply(selectors, document, html) if any(selectors) else None
-    return _bounded(Parsed(document, mismatch, translator, shell))
+    return _bounded(Parsed(document, mismatch, made_by, shell))
 
 
 def _bounded(parsed: Parsed) -> Parsed:

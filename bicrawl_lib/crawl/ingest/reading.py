@@ -8,6 +8,7 @@ from bicrawl_lib.extract import metadata
 from bicrawl_lib.extract.blocks import LINK
 from bicrawl_lib.extract.confined import OVER_LIMIT
 from bicrawl_lib.extract.html.parser import Anchor, Document
+from bicrawl_lib.extract.html.translators import Translator
 from bicrawl_lib.extract.view_counters import without_counters
 from bicrawl_lib.fetch import opt_outs
 from bicrawl_lib.fetch.responses import OWN_HEADERS, Response
@@ -43,7 +44,7 @@ class Reading:
     follow: bool
     opted_out: bool
     unusable: str | None
-    machine_translated: str | None
+    translator: Translator
 
     @property
     def over_limit(self) -> bool:
@@ -85,5 +86,5 @@ def read(response: Response, template: Template, wanted: Wanted) -> Reading:
         follow=follow,
         opted_out=opt_out is not None,
         unusable=f"opted out ({opt_out})" if opt_out else unusable,
-        machine_translated=translator,
+        translator=translator,
     )

@@ -11,7 +11,7 @@ from bicrawl_lib.store.database import Database
 def evidence(found: Census) -> str | None:
     offered = {int(languages): pages for languages, pages in found.offered.items()}
     return machine_translation.evidence(
-        machine_translation.SiteFacts(found.stored, found.marks, offered, found.outcomes)
+        machine_translation.SiteFacts(found.stored, found.plug_ins, offered, found.outcomes)
     )
 
 
