@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from conftest import needs
 from server import Reply
-from stories import add_site, english_site, pairs, story
+from stories import add_site, english_site, mirrored, pairs, story
 
 from bicrawl_lib.crawl.language_switches import SwitchFinder
 from bicrawl_lib.crawl.twin_urls import likely_twins
@@ -160,3 +160,26 @@ def test_a_search_that_waits_out_its_delay_leaves_the_thread_to_other_sites(home
     hosts = [url.split("/")[2] for url in home.run(rounds=1).web.urls[probed:]]
     assert len(hosts) > 10 and len(set(hosts[:4])) == 2
     assert sum(one != other for one, other in pairwise(hosts)) > len(hosts) / 2
+
+
+@pytest.mark.parametrize("seed", ["http://a.test/en/index.html", "http://a.test/"])
+def test_a_menu_that_an_inline_script_fetches_is_read(home, web, seed):
+    web.add("http://a.test/", '<meta http-equiv="refresh" content="0; url=en/index.html">')
+    script = "<div id=top></div><script>fetch('header.html').then(r => r.text()).then(t => top.innerHTML = t)</script>"
+    libraries = "".join(f"<script src=/js/{n}.js></script>" for n in range(8))
+    for folder, language in (("en", "en"), ("sc", "zh")):
+        menu = {f"{n}.html": "»" for n in range(1, 4)}
+        for n, name in enumerate(["index.html", *menu]):
+            web.add(f"http://a.test/{folder}/{name}", page(getattr(story(n), language), menu) + libraries + script)
+        web.add(f"http://a.test/{folder}/", page(getattr(story(0), language), menu) + libraries + script)
+        web.add(
+            f"http://a.test/{folder}/header.html", "\ufeff<nav><a href='../en/'>EN</a><a href='../sc/'>簡</a></nav>"
+        )
+    assert home.run(seed).pairs == pairs(*range(4))
+
+
+@pytest.mark.parametrize("way", ["<a href='zh_TW/'>Go on</a>", "<script>location.href = 'zh_TW/'</script>"])
+def test_a_refresh_that_leaves_the_site_gives_way_to_a_link_within_it(home, web, way):
+    add_site(web, "http://a.test/zh_TW/", mirrored("http://a.test", range(3)))
+    web.add("http://a.test/", f'<meta http-equiv="refresh" content="0; url=http://example.test/">{way}')
+    assert (home.run("http://a.test/").pairs, home.verdicts["a.test"]) == (pairs(0, 1, 2), "bilingual")

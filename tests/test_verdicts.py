@@ -252,3 +252,11 @@ def test_an_archive_that_leads_to_pairs_is_followed_to_its_end(home, web, monkey
         add_site(web, FRONT, articles)
         web.add(f"{FRONT}archive/{n}", page([str(n)], dict.fromkeys(articles, "»") | {str(n + 1): "»"}))
     assert home.run(FRONT + "archive/0").pairs == pairs(*range(40))
+
+
+@pytest.mark.parametrize(("twins", "verdict"), [(1, "blacklisted"), (4, "bilingual")])
+def test_likely_page_pairs_add_up(home, web, monkeypatch, twins, verdict):
+    monkeypatch.setattr("bicrawl_lib.pairing.site_pairing.SURE", 2)  # so that none is sure
+    articles = {f"http://a.test/zh/{n}.html": story(n).zh for n in range(20)}
+    articles |= {f"http://a.test/en/{n}.html": story(n if n < twins else 100 + n).en for n in range(20)}
+    assert home.run(add_site(web, "http://a.test/", articles)).verdicts == {"a.test": verdict}

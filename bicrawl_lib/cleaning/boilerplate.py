@@ -36,7 +36,7 @@ def learn_boilerplate(contents: Iterable[Content]) -> set[int]:
     """Hashes of the site's menus, footers and notices, and of the markup of its boundaries that are cuts."""
     pages: dict[frozenset[int], _Page] = {}
     boundaries: defaultdict[int, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
-    for content in contents:
+    for content in (content for content in contents if not content.keys):
         page = _page(content)
         pages.setdefault(frozenset(page.blocks), page)
         for block, offset, markup in content.seams:
@@ -51,7 +51,7 @@ def learn_boilerplate(contents: Iterable[Content]) -> set[int]:
 
 def boilerplate_in(content: Content, boilerplate: Collection[int]) -> list[int]:
     """Its blocks that are. A link's hash is inverted: a headline that every page links to is still its page's text."""
-    keys = enumerate(map(hash64, content.texts if boilerplate else ()))
+    keys = enumerate(map(hash64, content.texts if boilerplate and not content.keys else ()))
     return [at for at, key in keys if key in boilerplate or (~key in boilerplate and content.kinds[at] == LINK)]
 
 

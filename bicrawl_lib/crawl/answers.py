@@ -3,7 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
-from bicrawl_lib.crawl.ingest.reading import NEEDS_RENDERING, Reading, read
+from bicrawl_lib.crawl.ingest.reading import NEEDS_RENDERING, NO_VERSION, Reading, read
 from bicrawl_lib.crawl.schedule import Host
 from bicrawl_lib.crawl.session import Session, Steps
 from bicrawl_lib.crawl.sites.scope import Target
@@ -99,6 +99,6 @@ def _read(session: Session, host: Host, link: Link, reply: Response | Failure) -
         page = read(reply, session.scope.template(host.site.name), session.scope.wanted)
     except OverLimit as limit:
         return Answer(link, Failure(limit.reason, permanent=True)), None
-    if page.over_limit:
+    if page.over_limit or page.unusable == NO_VERSION:
         return Answer(link, Failure(str(page.unusable), permanent=True)), None
     return Answer(link, reply, page=page), None if link.sitemap else page.redirect

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from bicrawl_lib.crawl import answers
 from bicrawl_lib.crawl.answers import Answer
 from bicrawl_lib.crawl.connectivity import is_sound
+from bicrawl_lib.crawl.dictionary_search import DATA_FILE, Found, found_in, likely_files, twin_dictionaries
+from bicrawl_lib.crawl.ingest.dictionaries import FEWEST_TEXTS, language_of
+from bicrawl_lib.crawl.ingest.parsing import SHELL_LETTERS
 from bicrawl_lib.crawl.ingest.reading import Reading, read
 from bicrawl_lib.crawl.language_switches import SwitchFinder
 from bicrawl_lib.crawl.recorder import Recorder
@@ -17,10 +20,12 @@ from bicrawl_lib.crawl.session import Session, Steps
 from bicrawl_lib.crawl.sites.scope import Target
 from bicrawl_lib.crawl.sites.verdicts import LONGEST_PROBE, MOST_REQUESTS, PROBE_STEP
 from bicrawl_lib.crawl.twin_urls import likely_twins
+from bicrawl_lib.extract.blocks import LINK, TITLE
 from bicrawl_lib.extract.html.parser import decode_html
 from bicrawl_lib.fetch.redirects import Redirects
 from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.fetch.urls import clean
+from bicrawl_lib.fetch.versions import Version, version_in
 from bicrawl_lib.store import link_queue, pages, sites
 from bicrawl_lib.store.links import Link, Priority
 
@@ -31,9 +36,13 @@ ALLOWANCE = 45
 SWITCHES = 6
 RESOURCES = 6
 GUESSES = 10
+DICTIONARY_FILES = 4
 MOST_FAILURES = 3
 # Pages that only scripts lead to, which then become ordinary links.
 HIDDEN_PAGES = 20
+# The first keys of a dictionary, which are looked for in the pages.
+MOST_KEYS = 300
+_SCRIPT = re.compile(r"(?is)<script\b.*?(?:</script|\Z)")
 _TELLING = re.compile(r"(?i)lang|locale|i18n|translat|menu|nav|head|top|foot")
 _LIBRARY = re.compile(
     r"(?i)jquery|bootstrap|modernizr|polyfill|popper|swiper|slick|carousel|lazy|analytics|gtag|highlight|prism|mathjax"
@@ -57,6 +66,7 @@ class Search:
         self._allowance = min(ALLOWANCE, MOST_REQUESTS - 2 - self._site.probed) if self._site.probing else ALLOWANCE
         self._tried: set[int] = set()
         self._resources: dict[str, Response | None] = {}
+        self._dictionaries: dict[str, list[Found]] = {}
         self._rendered: Response | None = None
         self._hidden: dict[Target, None] = {}
         self._failures = 0
@@ -68,7 +78,7 @@ class Search:
         self._pages: list[_Page] = []
         for raw in pages.raw_of(session.db, list(dict.fromkeys([entry.id, *first])) if first else []):
             response = Response(raw.url.partition("#")[0], 200, raw.headers, raw.body)
-            if response.format == "html" and len(self._pages) < PAGES:
+            if response.format == "html" and not version_in(raw.url) and len(self._pages) < PAGES:
                 reading = read(response, self._scope.template(self._site.name), self._scope.wanted)
                 self._pages.append(_Page(self._link(self._scope.target(raw.url), None), response, reading))
 
@@ -98,27 +108,104 @@ class Search:
                 yield from self._seek(language)
 
     def _seek(self, language: str) -> Steps[None]:
-        """The cheap ways come first: the pages as they are, their scripts, likely URLs, and at last a browser."""
+        """The cheap ways come first: the pages as they are, their scripts, likely URLs, dictionaries, a browser."""
         finders = {page.link.id: SwitchFinder(self._scope.markers, language) for page in self._pages}
         for page in self._pages:
             finders[page.link.id].read_html(_text(page.response))
             if (yield from self._follow(page, finders[page.link.id], language)):
                 return
         front, finder = self._pages[0], finders[self._pages[0].link.id]
-        for _ in range(RESOURCES):
-            if not (yield from self._read_resource(front, finder)):
-                break
-            if (yield from self._follow(front, finder, language)):
-                return
+        left = RESOURCES
+        for page in self._pages:  # the front page may be only a doorway
+            while left and (fresh := (yield from self._read_resource(page, finders[page.link.id]))) is not None:
+                left -= fresh
+                if (yield from self._follow(page, finders[page.link.id], language)):
+                    return
         codes = [code for its in finders.values() for code in its.hints.codes if not code.isdigit()]
         twins = likely_twins(self._scope.markers, front.link.url, language, codes)[:GUESSES]
         for page in [page for page in self._pages[1:] if self._scope.target(page.link.url).name.language][:1]:
             twins += likely_twins(self._scope.markers, page.link.url, language, codes)[:2]
         if (yield from self._try(front, twins, language, named=False)):
             return
+        has_switch = any(its.hints.has_switch for its in finders.values())
+        if (yield from self._seek_dictionaries(front, finder, language, has_switch=has_switch)):
+            return
         if finder.hints.writes_links and (rendered := (yield from self._render(front))):
             finder.read_html(_text(rendered), written=True)
-            yield from self._follow(front, finder, language)
+            if (yield from self._follow(front, finder, language)):
+                return
+        switched = has_switch or finder.hints.has_switch
+        if switched and (version := (yield from self._use_switch(front, language))):
+            # Where scripts write the text in any language, the stored page is no twin for it.
+            known = front.reading
+            if known.language not in (None, language) and 2 * _size(known) < _size(version):
+                yield from self._use_switch(front, str(known.language))
+
+    def _seek_dictionaries(self, page: _Page, finder: SwitchFinder, language: str, *, has_switch: bool) -> Steps[bool]:
+        """Whether the pages, their scripts or the files that those load have the language's texts, key by key."""
+        wanted, found = self._scope.wanted, list[Found]()
+        for known in self._pages:
+            found += self._dictionaries_in(known.response)
+        for resource in self._resources.values():
+            found += self._dictionaries_in(resource) if resource and not _is_markup(resource) else ()
+        for sought in (language, *(other for other in wanted.languages if other != language)):
+            if sought != language and not any(language_of(one.tag, wanted) == language for one in found):
+                return False
+            codes = [*islice(finder.hints.codes if sought == language else (), 2), sought]
+            hrefs = likely_files(finder.hints, sought, codes, filter(self._resources.get, self._resources), wanted)
+            urls = [url for href in hrefs if (url := clean(href, page.reading.base)) and url not in self._resources]
+            for url in list(dict.fromkeys(urls))[:DICTIONARY_FILES]:
+                if (resource := (yield from self._resource(page, url))) and not _is_markup(resource):
+                    found += self._dictionaries_in(resource)
+        # A library brings its own dictionaries. The site's have a switch, or fill its pages.
+        shown = {block.text for known in self._pages for block in known.reading.document.blocks}
+        markup = "".join(_SCRIPT.sub("", _text(known.response)) for known in self._pages)
+        chosen: dict[str, Found] = {}
+        for both in twin_dictionaries(found, language, wanted):
+            uses = sum(
+                text in shown or f'"{key}"' in markup or f'"{key.partition(".")[2] or key}"' in markup
+                for key, text in islice(both[1].texts.items(), MOST_KEYS)
+            )
+            if has_switch or uses >= FEWEST_TEXTS or _size(page.reading) < SHELL_LETTERS:
+                chosen |= {one.url: one for one in both}
+        for url, one in chosen.items():
+            link, response = self._link(self._scope.target(url), language_of(one.tag, wanted)), one.as_version
+            if link.id not in self._tried:
+                self._tried.add(link.id)
+                self._found.append(
+                    Answer(link, response, read(response, self._scope.template(self._site.name), wanted))
+                )
+        return bool(chosen)
+
+    def _dictionaries_in(self, response: Response) -> list[Found]:
+        if response.url not in self._dictionaries:
+            self._dictionaries[response.url] = found_in(response, self._scope.wanted)
+        return self._dictionaries[response.url]
+
+    def _use_switch(self, page: _Page, language: str) -> Steps[Reading | None]:
+        """The page in the language, as the browser shows it. A switch may also turn out to lead to another URL."""
+        session, link = (
+            self._session,
+            self._link(self._scope.target(Version("switch", language).of(page.link.url)), language),
+        )
+        if not (self._may_ask and self._may_render):
+            return None
+        shell = yield from session.request(self._host, link.url, partial(session.visitor.fetch, link))
+        if (
+            not isinstance(shell, Response)
+            or shell.status != 200
+            or not (shown := (yield from self._in_browser(link, shell)))
+        ):
+            return None
+        reading = read(shown, self._scope.template(self._site.name), self._scope.wanted)
+        if reading.language == language and not reading.translator.machine:
+            self._found.append(Answer(link, shown, reading))
+            return reading
+        known = {anchor.href for anchor in page.reading.document.anchors}
+        yield from self._try(
+            page, [a.href for a in reading.document.anchors[::-1] if a.href not in known], language, named=True
+        )
+        return None
 
     def _resolve(self, page: _Page, hrefs: Iterable[str]) -> list[Target]:
         urls = (clean(href, page.reading.base, page.reading.document.encoding) for href in hrefs)
@@ -132,6 +219,7 @@ class Search:
     def _try(self, page: _Page, hrefs: Iterable[str], language: str, *, named: bool) -> Steps[bool]:
         """Whether one of them leads to the language. A switch that a page `named` may want to know that page."""
         untried = [target for target in self._resolve(page, hrefs) if target.id not in self._tried]
+        untried = [target for target in untried if not DATA_FILE.search(target.url)]
         chosen = untried[: SWITCHES if named else None]
         # Without a Referer a switch may have given an error page, so that alone is asked again.
         known = self._stored([target for target in chosen if not named or target.name.language])
@@ -177,8 +265,8 @@ class Search:
         own = {target.id for target in targets if target.site == self._site.name and not target.refusal}
         return len(own) > len(pages.glimpse(self._session.db, own))
 
-    def _read_resource(self, page: _Page, finder: SwitchFinder) -> Steps[bool]:
-        """Read the likeliest script or menu that the finder has not seen. Returns whether there was one."""
+    def _read_resource(self, page: _Page, finder: SwitchFinder) -> Steps[bool | None]:
+        """Read the likeliest script or menu that the finder has not seen, if any. Returns whether it cost a request."""
         hints, scope = finder.hints, self._scope
         hrefs = [
             href for href in hints.resources if _TELLING.search(href.rpartition("/")[2]) or not _LIBRARY.search(href)
@@ -186,44 +274,48 @@ class Search:
         for href in sorted(hrefs, key=lambda href: not _TELLING.search(href.rpartition("/")[2])):
             del hints.resources[href]
             url = clean(href, page.reading.base)
-            if (
-                not url
-                or not scope.allows_resource(url, self._site.name)
-                or not (url in self._resources or self._may_ask)
-            ):
-                continue
-            if url not in self._resources:
-                reply = yield from self._session.request(
-                    self._host, url, partial(self._session.client.get, url, any_type=True, referer=page.link.url)
-                )
-                self._session.harvest.count(self._site.id, "search")
-                self._resources[url] = reply if isinstance(reply, Response) and reply.status == 200 else None
-            if resource := self._resources[url]:
-                text = _text(resource)
-                finder.read_html(text, written=True) if text.lstrip().startswith("<") else finder.read_code(text)
-            return True
-        return False
+            if url and scope.allows_resource(url, self._site.name) and (url in self._resources or self._may_ask):
+                fresh = url not in self._resources
+                if resource := (yield from self._resource(page, url)):
+                    text = _text(resource)
+                    finder.read_html(text, written=True) if _is_markup(resource) else finder.read_code(text)
+                return fresh
+        return None
+
+    def _resource(self, page: _Page, url: str) -> Steps[Response | None]:
+        if url not in self._resources and self._may_ask and self._scope.allows_resource(url, self._site.name):
+            reply = yield from self._session.request(
+                self._host, url, partial(self._session.client.get, url, any_type=True, referer=page.link.url)
+            )
+            self._session.harvest.count(self._site.id, "search")
+            self._resources[url] = reply if isinstance(reply, Response) and reply.status == 200 else None
+        return self._resources.get(url)
+
+    @property
+    def _may_render(self) -> bool:
+        return self._scope.template(self._site.name).render is not False and self._session.visitor.can_render
 
     def _render(self, page: _Page) -> Steps[Response | None]:
-        session, left = self._session, self._allowance - self._spent
-        wanted = self._scope.template(self._site.name).render is not False
-        if self._rendered is None and left > 0 and wanted and session.visitor.can_render:
-            asked: list[str] = []
-
-            def may_fetch(url: str) -> bool:
-                if self._scope.site_of(url) != self._site.name:
-                    return True
-                if allowed := len(asked) < left and self._scope.allows_resource(url, self._site.name):
-                    asked.append(url)
-                return allowed
-
-            reply = yield from session.request(
-                self._host, page.link.url, partial(session.visitor.render, page.link, page.response, may_fetch)
-            )
-            session.spend(self._host, len(asked))
-            session.harvest.count(self._site.id, "search", len(asked))
-            self._rendered = reply if isinstance(reply, Response) else None
+        if self._rendered is None and self._spent < self._allowance and self._may_render:
+            self._rendered = yield from self._in_browser(page.link, page.response)
         return self._rendered
+
+    def _in_browser(self, link: Link, shell: Response) -> Steps[Response | None]:
+        session, left, asked = self._session, self._allowance - self._spent, list[str]()
+
+        def may_fetch(url: str) -> bool:
+            if self._scope.site_of(url) != self._site.name:
+                return True
+            if allowed := len(asked) < left and self._scope.allows_resource(url, self._site.name):
+                asked.append(url)
+            return allowed
+
+        reply = yield from session.request(
+            self._host, link.url, partial(session.visitor.render, link, shell, may_fetch)
+        )
+        session.spend(self._host, len(asked))
+        session.harvest.count(self._site.id, "search", len(asked))
+        return reply if isinstance(reply, Response) else None
 
     def _like(self, found: Link) -> Iterator[Target]:
         """The twins of the stored pages, under the marker that this one has."""
@@ -240,7 +332,11 @@ class Search:
         """Store what was found, and give the probe a further step for it."""
         site, frontier, discovery = self._site, self._host.frontier, self._session.harvest.discovery
         # Where a page that was found leads to no others, each must have its own switch.
-        lone = [found.link for found in self._found if found.page and not self._leads_on(found.page)]
+        lone = [
+            one.link
+            for one in self._found
+            if one.page and not version_in(one.link.url) and not self._leads_on(one.page)
+        ]
         hidden = list(islice(self._hidden, HIDDEN_PAGES))
         for found in self._found:
             link = found.link
@@ -254,6 +350,14 @@ class Search:
         most = self._session.settings.round_pages
         frontier.budget = min(most, limit - site.probed if site.probing else most) - self._spent
         sites.update(self._session.db, site.id, sought=[*(site.sought or ()), *(site.to_seek or ())], probe_limit=limit)
+
+
+def _is_markup(response: Response) -> bool:
+    return response.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+
+def _size(page: Reading) -> int:
+    return sum(len(block.text.encode()) for block in page.document.blocks if block.kind not in (LINK, TITLE))
 
 
 def _text(response: Response) -> str:

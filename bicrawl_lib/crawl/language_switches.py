@@ -13,7 +13,10 @@ from urllib.parse import quote
 
 from lxml import etree
 
-from bicrawl_lib.fetch.language_markers import LanguageMarkers
+from bicrawl_lib.fetch.language_markers import LanguageMarkers, markers_for
+from bicrawl_lib.fetch.render import Switch
+from bicrawl_lib.lang.identify import identifier_for
+from bicrawl_lib.lang.wanted import Wanted
 
 # Markup of this size is parsed in a moment, whatever it holds. A switch is near the top or the bottom.
 MOST_CHARACTERS = 200_000
@@ -30,11 +33,19 @@ _GOES_TO = re.compile(r"(?:location(?:\.href)?\s*=|\b(?:location\.(?:assign|repl
 _LOADS = re.compile(
     r"(?i)(?:load|fetch|get|getjson|getscript|ajax|include\w*|import)\s*\(\s*$|(?:url|src)\s*[:=]\s*$|['\"]get['\"]\s*,\s*$"
 )
+_PART = re.compile(r"(?i)(?:head|nav|menu|foot)[\w-]*\.(?:html?|inc|php)$")  # of a page, however it is loaded
 _ADDS_VARIABLE = re.compile(r"\s*\+\s*([\w$.\[\]()]{1,60})\s*(\+\s*)?")
 _PLACEHOLDER = re.compile(r"\$\{([^}]{0,60})\}")
 _ABOUT_LANGUAGE = re.compile(r"(?i)lang|lng|locale|i18n")
+# A control that changes the language without naming one.
+_TOGGLE = re.compile(
+    r"(?i)(?:lang(?:uage)?|locale)[-_ ]?(?:switch|toggle|select|btn|button)"
+    r"|(?:switch|toggle|change|set)[-_ ]?(?:lang|locale)"
+)
+_FILE = re.compile(r"[\w./:%-]+\.(?:json|m?js)(?:\?[\w=&.-]*)?")
 _WRITES = re.compile(r"document\.write|innerHTML|insertAdjacentHTML|createElement|\.(?:html|append|prepend|load)\(")
 _LINKING = re.compile(r"""<a\b|\bhref\b|['"]a['"]|fetch\(|XMLHttpRequest|\.(?:load|ajax)\(""")
+_CONTROLS = frozenset(("a", "button", "option", "select", "label", "input", "li", "span", "div", "img", "b"))
 _INCLUDING = re.compile(r"include|src|load|hx-get")
 
 
@@ -47,7 +58,9 @@ class Hints:
     resources: dict[str, None] = field(default_factory=dict)  # scripts, and what they load
     codes: dict[str, None] = field(default_factory=dict)  # what the page calls the language
     patterns: dict[tuple[str, str], bool] = field(default_factory=dict)  # around a code; and whether it is a language's
+    files: dict[str, None] = field(default_factory=dict)  # any JSON or script that is named
     writes_links: bool = False
+    has_switch: bool = False  # a control that names the language, or that changes languages
 
     def built(self) -> list[str]:
         """The URLs that the scripts would put together from the codes."""
@@ -70,6 +83,15 @@ class SwitchFinder:
 
     def _names(self, text: str) -> bool:
         return 0 < len(text) <= LONGEST_LABEL and self._markers.switch(text) == self._language
+
+    def rank(self, labels: list[str], markup: str) -> int:
+        """How surely a control with these labels, its text first, leads to the language."""
+        text, *others = (label.strip() for label in labels)
+        if self._names(text):
+            return 3
+        if any(map(self._names, (*others, *re.split(r"\s*[/|]\s*", text)))):
+            return 2
+        return bool(_TOGGLE.search(markup))
 
     def _labels(self, element: etree._Element) -> Iterator[str]:
         parts = list(islice(element.iter(etree.Element), 7))
@@ -103,9 +125,14 @@ class SwitchFinder:
         for element in root.iter(etree.Element) if root is not None else ():
             if element.tag == "script":
                 if source := element.get("src"):
-                    self.hints.resources[source] = None
+                    self.hints.resources[source] = self.hints.files[source] = None
                 self.read_code(element.text or "", markup=not written)
-            elif element.attrib or element.tag == "option":
+                continue
+            labels = [element.text or "", *map(str, element.attrib.values())]
+            self.hints.has_switch = self.hints.has_switch or (
+                element.tag in _CONTROLS and self.rank(labels, " ".join(labels[1:])) > 0
+            )
+            if element.attrib or element.tag == "option":
                 self._read_element(element, written)
 
     def _read_element(self, element: etree._Element, written: bool) -> None:
@@ -161,7 +188,9 @@ class SwitchFinder:
             before = code[max(match.start() - 40, 0) : match.start()]
             if self._pattern(code, found, strings, at) or "<" in text:
                 continue
-            if _URL.fullmatch(text) and _LOADS.search(before) and not _in_menu(at, naming):
+            if _FILE.fullmatch(text):
+                hints.files[text] = None
+            if _URL.fullmatch(text) and (_LOADS.search(before) or _PART.search(text)) and not _in_menu(at, naming):
                 hints.resources[text] = None
             elif _URL.fullmatch(text) and (len(text) > 1 or named):
                 self._offer(text, named=named or _in_menu(at, naming), page=bool(_GOES_TO.search(before)))
@@ -173,12 +202,12 @@ class SwitchFinder:
     def _pattern(self, code: str, found: list[re.Match[str]], strings: list[str], at: int) -> bool:
         """Whether the string starts a URL that a variable goes into, as in '/' + lang + '/' or `?lang=${code}`."""
         text = unescape(strings[at]) if "&amp;" in strings[at] else strings[at]
-        if placeholder := _PLACEHOLDER.search(text):
-            start, variable, end = (
-                text[: placeholder.start()],
-                placeholder[1],
-                text[placeholder.end() :].partition("${")[0],
-            )
+        text = text.replace("{{lng}}", "${lng}").replace("{{ns}}", "translation")  # i18next's, and its default
+        if placeholders := list(_PLACEHOLDER.finditer(text)):
+            chosen = next((one for one in placeholders if _ABOUT_LANGUAGE.search(one[1])), placeholders[0])
+            start, variable = text[: chosen.start()].rpartition("}")[2], chosen[1]
+            end = text[chosen.end() :].partition("${")[0]
+            start = start or "./" * end.startswith(".js")
         elif adding := _ADDS_VARIABLE.match(code, found[at].end()):
             follows = adding[2] and at + 1 < len(found) and found[at + 1].start() == adding.end()
             start, variable, end = text, adding[1], strings[at + 1] if follows else ""
@@ -187,6 +216,18 @@ class SwitchFinder:
         if start.endswith(("/", "=", "_", "-", ".")) and _URL.fullmatch(f"{start}xx{end}"):
             self.hints.patterns[start, end] = bool(_ABOUT_LANGUAGE.search(start + variable))
         return True
+
+
+def switch_to(language: str, wanted: Wanted) -> Switch:
+    """For the browser. A page is in the language once its text would pass for a page of it."""
+    identifier = identifier_for(wanted)
+
+    def is_done(text: str) -> bool:
+        lines = [line for line in text.splitlines() if line.strip()][:MOST_STRINGS]
+        letters = identifier.letters(zip(lines, identifier.languages(lines), strict=True))
+        return identifier.page_language(letters, None) == language
+
+    return Switch(SwitchFinder(markers_for(wanted), language).rank, is_done)
 
 
 def _in_menu(at: int, naming: set[int]) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from bicrawl_lib.crawl.ingest.reading import RENDERED
+from bicrawl_lib.crawl.ingest.reading import NO_VERSION, RENDERED
+from bicrawl_lib.crawl.language_switches import switch_to
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch import render
@@ -13,6 +14,7 @@ from bicrawl_lib.fetch.request import Fetcher
 from bicrawl_lib.fetch.responses import STOPPED, Failure, Kind, Response
 from bicrawl_lib.fetch.sitemaps import MAX_SITEMAP_BYTES
 from bicrawl_lib.fetch.urls import host_of
+from bicrawl_lib.fetch.versions import VERSION, is_dictionary, version_in
 from bicrawl_lib.store.links import Link
 
 
@@ -59,14 +61,18 @@ class Visitor:
             headers["If-None-Match"] = link.etag
         if link.last_modified:
             headers["If-Modified-Since"] = link.last_modified
-        return self.client.get(
+        version = version_in(link.url)
+        reply = self.client.get(
             link.url.partition("#")[0],
             headers,
-            any_type=link.sitemap,
+            any_type=link.sitemap or is_dictionary(link.url),
             max_bytes=MAX_SITEMAP_BYTES if link.sitemap else None,
             referer=referer,
             in_scope=lambda url: not self.scope.target(url).refusal,
         )
+        if version and isinstance(reply, Response):
+            return replace(reply, headers={**reply.headers, VERSION: str(version)})
+        return reply
 
     def render(
         self, link: Link, shell: Response, may_fetch: Callable[[str], bool] = lambda _: True
@@ -81,12 +87,16 @@ class Visitor:
                 ours.append(answer)
             return answer if isinstance(answer, Response) else None
 
-        html = self._renderer.render(shell, fetch, lambda: bool(ours) or self._stopped(link.url))
+        version = version_in(link.url)
+        switch = switch_to(version.tag, self.scope.wanted) if version else None
+        html = self._renderer.render(shell, fetch, lambda: bool(ours) or self._stopped(link.url), switch)
         if ours or self._stopped(link.url):
             return ours[0] if ours else STOPPED
         if html is None:
             # A broken browser is no browser.
             return shell if self._renderer.error else Failure("rendering failed", kind=Kind.TIMEOUT)
+        if not html:
+            return Failure(NO_VERSION, permanent=True)
         # A shell's validators say nothing about the text that its scripts load.
         headers = {name: value for name, value in shell.headers.items() if name not in ("etag", "last-modified")}
         return replace(shell, body=html, headers=headers | {"content-type": "text/html; charset=utf-8", RENDERED: "1"})

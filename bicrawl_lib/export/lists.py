@@ -37,12 +37,14 @@ def sites(job: Job) -> Tally:
 def warc(db: Database, typed_sites: Sequence[str] | None, pairs: Sequence[Pair], path: Path | None) -> None:
     from bicrawl_lib.crawl.archives.warc import write_warc
     from bicrawl_lib.fetch.responses import Response
+    from bicrawl_lib.fetch.versions import version_in
 
     def responses() -> Iterator[tuple[Response, datetime]]:
         for site_id in exports.archived_sites(db, names):
             ids = exports.archived_pages(db, site_id, [code for pair in pairs for code in (pair.src, pair.tgt)] or None)
             for _, url, when, headers, body in pages.raw_of(db, ids):
-                yield Response(url.partition("#")[0], 200, headers, body), when
+                if not version_in(url):  # under its page's URL, it would pass for that page
+                    yield Response(url.partition("#")[0], 200, headers, body), when
 
     names = site_names_of(db, typed_sites)
     # Readers expect each record to be a gzip member of its own.

@@ -33,6 +33,7 @@ class Document:
     encoding: str = "utf-8"
     blocks: list[Block] = field(default_factory=list)
     targets: dict[int, str] = field(default_factory=dict)  # for each link block, by index: where it leads
+    keys: list[str] = field(default_factory=list)  # of each block, if they come from a dictionary
     anchors: list[Anchor] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
     meta: dict[str, str] = field(default_factory=dict)  # also "time" and "license"

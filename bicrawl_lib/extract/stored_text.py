@@ -17,6 +17,7 @@ class Content:
     framing: list[int] = field(default_factory=list)  # the blocks in its header, footer and sidebars
     # A block, and the two fields of a Boundary in it. The name is that of the stored key.
     seams: list[tuple[int, int, int]] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)  # of each block, if they come from a dictionary
 
     @classmethod
     def of(cls, blocks: Sequence[Block], targets: Sequence[int] = (), images: Sequence[str] = ()) -> "Content":

@@ -101,7 +101,7 @@ class LanguageMarkers:
                 kept.append(rest)
         if query:
             query = _PARAMETER.sub(lambda found: self._parameter(found, markers), query)
-        if fragment and (marker := self._marker(fragment[1:], self._anyone)):  # a version that request headers choose
+        if fragment and (marker := self._marker(fragment[1:].rpartition("=")[2], self._anyone)):  # a version
             markers.append(marker)
             fragment = ""
         key = hash64(host + _FILLER.sub("", "/".join(kept) + query + fragment).rstrip("/"))

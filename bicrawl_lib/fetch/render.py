@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bicrawl_lib.fetch.bodies import MAX_BYTES
 from bicrawl_lib.fetch.redirects import follow
@@ -36,6 +36,8 @@ TICK = 0.1
 QUIET = 0.5
 LONGEST_WAIT = 3.0
 LITTLE_TEXT = 40
+# Controls that are tried for a language. The first may only open a menu, or go round to a third language.
+MOST_CLICKS = 4
 
 _FLAGS = [
     # Interception misses WebSockets, preconnects and the browser's own traffic. With no proxy and no name that
@@ -58,9 +60,37 @@ _SERIALIZE = """([links, limit]) => {
     return html.length > limit ? null : '<!DOCTYPE html>' + html;
 }"""
 
+# Small elements that may be a switch, each with its labels, and with what its markup calls it. None sends a form.
+_CONTROLS = """() => {
+    const all = [...document.querySelectorAll('a,button,option,label,input,li,span,div,img,p,b,[onclick],[role]')];
+    window.bicrawlControls = all.filter(e => e.textContent.trim().length <= 40 && e.querySelectorAll('*').length < 7
+        && !(e.form && /submit|image/.test(e.type) && e.form.elements.length > 5)).slice(0, 5000);
+    return window.bicrawlControls.map(e => {
+        const values = [...e.attributes].filter(a => /^(title|alt|aria-label|value|\\w*lang|id|data-.*)$/.test(a.name));
+        const handed = (e.getAttribute('onclick') ?? '').match(/['"]([\\w-]+)['"]/)?.[1] ?? '';
+        const flag = (e.getAttribute('src') ?? '').match(/([\\w-]+)\\.\\w+$/)?.[1] ?? '';
+        return [[e.textContent.trim(), handed, flag, ...values.map(a => a.value.slice(0, 40))],
+                e.cloneNode().outerHTML.slice(0, 300), e.querySelectorAll('*').length];
+    });
+}"""
+_USE = """at => {
+    const control = window.bicrawlControls[at], list = control.closest('select');
+    if (!list) return control.click();
+    control.selected = true;
+    for (const type of ['input', 'change']) list.dispatchEvent(new Event(type, {bubbles: true}));
+}"""
+_TEXT = "document.body?.innerText ?? ''"
+
 Fetch = Callable[[str], Response | None]
 
 log = logging.getLogger(__name__)
+
+
+class Switch(NamedTuple):
+    """How to bring a page into a language."""
+
+    rank: Callable[[list[str], str], int]  # of a control, by its labels and its markup; 0 if it is no switch
+    is_done: Callable[[str], bool]  # by the page's text
 
 
 def _find_browser() -> str | None:
@@ -80,11 +110,11 @@ def missing() -> str | None:
 class _Tab:
     """One page in the browser. It lives on the browser's thread, and asks the caller's thread for each URL."""
 
-    def __init__(self, response: Response) -> None:
+    def __init__(self, response: Response, switch: Switch | None) -> None:
         self.wanted: queue.SimpleQueue[tuple[str, bool, Future[Response | None]] | None] = queue.SimpleQueue()
         self.requests_left = MAX_REQUESTS
-        self._response = response
-        self._served = False
+        self._response, self._switch = response, switch
+        self._served = self._may_reload = False
         self._under_way = 0
         self._navigations: dict[str, None] = {}
 
@@ -96,6 +126,8 @@ class _Tab:
             page = await context.new_page()
             await page.goto(self._response.url, wait_until="commit", timeout=0)
             await self._settle(page)
+            if self._switch and not await self._use(page, self._switch) and not self._navigations:
+                return b""
             html = await page.evaluate(_SERIALIZE, [list(self._navigations), MAX_BYTES])
             # The byte order mark outranks whatever charset the page and its headers still declare.
             return html.encode("utf-8-sig", "replace") if isinstance(html, str) else None
@@ -104,6 +136,31 @@ class _Tab:
                 await asyncio.wait_for(context.close(), CLOSE_TIMEOUT)
             except TimeoutError:
                 await browser.close()
+
+    async def _use(self, page: "Page", switch: Switch) -> bool:
+        """Use the likeliest controls in turn, as a visitor would. Returns whether the page is then in the language."""
+        from playwright.async_api import Error
+
+        tried: set[tuple[str, ...]] = set()
+        while not switch.is_done(await page.evaluate(_TEXT)):
+            controls = await page.evaluate(_CONTROLS)
+            # A click on the innermost element reaches the handlers of those around it.
+            ranked = [
+                (switch.rank(labels, markup), -size, -at)
+                for at, (labels, markup, size) in enumerate(controls)
+                if (*labels, markup) not in tried
+            ]
+            rank, _, last = max(ranked, default=(0, 0, 0))
+            if not rank or len(tried) == MOST_CLICKS:
+                return False
+            tried.add((*controls[-last][0], controls[-last][1]))
+            self._may_reload = True
+            for step in (page.evaluate(_USE, -last), self._settle(page)):
+                try:
+                    await step
+                except Error:  # it has noted the choice, and loads itself again
+                    await self._settle(page)
+        return True
 
     async def _settle(self, page: "Page") -> None:
         waited = quiet = 0.0
@@ -127,8 +184,9 @@ class _Tab:
         request = route.request
         url = clean(request.url)
         if request.is_navigation_request():
-            if not self._served:
-                self._served = True
+            own = request.url.partition("?")[0].partition("#")[0] == self._response.url.partition("?")[0]
+            if not self._served or (self._may_reload and own and request.method == "GET"):
+                self._served, self._may_reload = True, False
                 await _fulfill(route, self._response, "text/html")
                 return
             # "No content" keeps the page where it is. Where it wanted to go becomes a link for the crawler.
@@ -170,10 +228,17 @@ class Renderer:
         self._browser: Browser | None = None
         self._suspect = False  # A page has failed, which may have been the browser's fault.
 
-    def render(self, response: Response, fetch: Fetch, stopped: Callable[[], bool] = lambda: False) -> bytes | None:
+    def render(
+        self,
+        response: Response,
+        fetch: Fetch,
+        stopped: Callable[[], bool] = lambda: False,
+        switch: Switch | None = None,
+    ) -> bytes | None:
         """The page's DOM as UTF-8 HTML with a byte order mark, or None if it hung, crashed or was stopped.
 
-        `fetch` is called on this thread, one URL at a time, and the deadline stands still meanwhile.
+        It is empty if the `switch` led nowhere. `fetch` is called on this thread, one URL at a time, and the
+        deadline stands still meanwhile.
         """
         while not self._slots.acquire(timeout=TICK):
             if stopped():
@@ -181,7 +246,7 @@ class Renderer:
         try:
             if stopped() or not (running := self._start()):
                 return None
-            tab = _Tab(response)
+            tab = _Tab(response, switch)
             outcome = asyncio.run_coroutine_threadsafe(tab.run(running[0]), running[1])
             outcome.add_done_callback(lambda _: tab.wanted.put(None))
             try:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
+from bicrawl_lib.crawl.ingest.dictionaries import twin_keys
 from bicrawl_lib.fetch.urls import identity
 from bicrawl_lib.pairing.pagination import NEXT_PAGE
 from bicrawl_lib.pairing.recognition import Likeness
@@ -17,9 +18,12 @@ from bicrawl_lib.pairing.site_pages import SitePages
 from bicrawl_lib.pairing.url_rules import learn_rules
 from bicrawl_lib.store.descriptions import StoredPage, Terms
 from bicrawl_lib.store.neighbours import MOST_PAGES_PER_MARK
+from bicrawl_lib.store.page_pairs import KEYS
 
 # More pages of one language than this under one name are versions that we can't tell apart; the first are tried.
 MOST_NAMESAKES = 4
+# Files of one language that are set against all those of the other.
+MOST_DICTIONARIES = 40
 RULE_SAMPLE = 500
 # A stranger is aligned only if it is nearly as like the page as the page's best candidate, and among its first few.
 NEAR_BEST = 0.75
@@ -31,7 +35,7 @@ LENGTH_FACTOR = 2.5
 TRANSLATION_LAG = timedelta(days=3)
 
 # Evidence by which the site itself names a page's translation.
-NAMING = frozenset(("hreflang", "language switch", "sitemap", "URL", "URL pattern", "template", NEXT_PAGE))
+NAMING = frozenset(("hreflang", "language switch", "sitemap", "URL", "URL pattern", "template", NEXT_PAGE, KEYS))
 
 Ids = tuple[int, int]
 Clues = defaultdict[Ids, set[str]]
@@ -100,6 +104,29 @@ class Candidates:
                 if ids[0] in fresh or ids[1] in fresh:
                     found[ids].add("URL")
         return found
+
+    def by_keys(self, dictionaries: Collection[int], fresh: Collection[int]) -> Clues:
+        """Each dictionary with the one in its own file, or else with the one that has most of its keys."""
+        by_url = sorted(map(self.pages.__getitem__, dictionaries), key=lambda page: (len(page.url), page.url))
+        files: defaultdict[int, list[StoredPage]] = defaultdict(list)
+        for page in by_url:
+            files[page.twin_key].append(page)
+        twos = [(a.id, b.id) for its in files.values() for a, b in combinations(its, 2)]
+        together = list(filter(None, (self._ordered(*two) for two in twos)))
+        if apart := [page for page in by_url if not any(page.language != its.language for its in files[page.twin_key])]:
+            texts = self.site.prose(self.site.db, [page.id for page in apart])
+            sides = ([page for page in apart if page.language == x] for x in (self.pair.src, self.pair.tgt))
+            fewer, more = sorted(sides, key=len)
+            shared = {
+                ids: len(twin_keys(texts[a.id].keys, texts[b.id].keys))
+                for a, b in product(fewer[:MOST_DICTIONARIES], more)
+                if (a.id in fresh or b.id in fresh) and (ids := self._ordered(a.id, b.id))
+            }
+            best = {page_id: ids for ids in sorted(shared, key=shared.__getitem__) if shared[ids] for page_id in ids}
+            together += best.values()
+        # A dictionary that every page repeats is aligned once.
+        distinct = {tuple(self.pages[i].body_hash for i in ids): ids for ids in reversed(together)}
+        return defaultdict(set, {ids: {KEYS} for ids in distinct.values() if ids[0] in fresh or ids[1] in fresh})
 
     def _best_fitting(self, group: list[StoredPage]) -> list[StoredPage]:
         if len(group) < 2:

@@ -82,6 +82,8 @@ def _pair(db: Database, scope: Scope, site: Site, sketchers: Sequence[Sketcher],
     for verdict in so_far:
         if verdict.stale:
             descriptions.reopen(db, site.id, verdict.pair)
+        elif not verdict.passed:  # the likely pairs of earlier rounds add to the new ones
+            descriptions.retry_unproven(db, site.id, verdict.pair)
     stored = SitePages(db, scope, site)
     stored.describe(sketchers)
     pairings = [Pairing(stored, sketcher, verdict) for sketcher, verdict in zip(sketchers, so_far, strict=True)]

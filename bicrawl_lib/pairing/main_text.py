@@ -36,7 +36,7 @@ class Passage(NamedTuple):
 
     text: str
     kind: str
-    target: int
+    target: int  # of a link; in a dictionary, the place of its key
     language: str | None
 
 
@@ -51,7 +51,8 @@ def _own_blocks(content: Content, dropped: Collection[int], boilerplate: Collect
         if offset and markup in boilerplate:
             cuts.setdefault(at, []).append(offset)
     blocks: list[tuple[str, str, int]] = []
-    for at, block in enumerate(zip(content.texts, content.kinds, content.targets, strict=True)):
+    targets = range(len(content.keys)) if content.keys else content.targets
+    for at, block in enumerate(zip(content.texts, content.kinds, targets, strict=True)):
         if at in dropped:
             continue
         text, kind, target = block
@@ -67,6 +68,7 @@ def _own_blocks(content: Content, dropped: Collection[int], boilerplate: Collect
 class Prose:
     def __init__(self, content: Content, boilerplate: Collection[int], wanted: Wanted) -> None:
         self.images, self._content, self._boilerplate = content.images, content, boilerplate
+        self.keys = content.keys
         headings = (text for text, kind in zip(content.texts, content.kinds, strict=True) if kind in (TITLE, "h1"))
         # Some sites give every page one <title>, and put the real one in a heading.
         self.title = [text for text in islice(headings, 2) if hash64(text) not in boilerplate]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Mapping
 
 from bicrawl_lib.pairing.pagination import are_instalments
 from bicrawl_lib.store.descriptions import StoredPage
-from bicrawl_lib.store.page_pairs import Basis, PagePair
+from bicrawl_lib.store.page_pairs import KEYS, Basis, PagePair
 
 # A pair that the site names beats any that only its text suggests.
 RANKS: dict[Basis, int] = {"named": 2, "one page": 1, "unnamed": 0}
@@ -59,6 +59,7 @@ class Rivalry:
             for own, other in ((0, 1), (1, 0))
             for rival in self._held[self._seat(pair.ids[own])]
             if self._version(rival.ids[other]) == self._version(pair.ids[other]) or rival.basis == "one page"
+            if KEYS not in pair.evidence  # one file may hold the texts of many pages
             if not are_instalments(*(self._pages[i] for i in (rival.ids[other], pair.ids[other], pair.ids[own])))
         }
         if any(self._defends(rival) and claim(rival, MARGIN) > claim(pair) for rival in rivals.values()):

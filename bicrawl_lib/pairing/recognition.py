@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import accumulate, takewhile
@@ -12,6 +13,7 @@ from bicrawl_lib.alignment.aligner import Group, Text, align_many, same_kinds
 from bicrawl_lib.alignment.lexicon.translations import DATA, Lexicon
 from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.cleaning.reasons import Reason
+from bicrawl_lib.crawl.ingest.dictionaries import twin_keys
 from bicrawl_lib.extract.blocks import LINK
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.pairing import mixed_pages
@@ -62,6 +64,7 @@ class Trial(NamedTuple):
     likeness: Likeness = Likeness()
     shared_images: float = 0
     left_out: Mapping[str, int] = {}  # blocks, by reason
+    keyed: bool = False  # only passages with the same target may be paired
 
 
 class Judgement(NamedTuple):
@@ -80,7 +83,31 @@ def _without_copies(passages: Sequence[Passage], copies: Collection[str], target
     return [p for p in passages if p.text not in copies and (p.kind != LINK or (p.target and p.target in targets))]
 
 
+def _key_by_key(src: Prose, tgt: Prose, likeness: Likeness) -> Trial:
+    """Two dictionaries' texts for the keys that both have, in one order."""
+    texts: list[defaultdict[str, list[Passage]]] = [defaultdict(list), defaultdict(list)]
+    for by_key, prose in zip(texts, (src, tgt), strict=True):
+        for passage in prose.passages:
+            by_key[prose.keys[passage.target]].append(passage)
+    twins = twin_keys(*texts)
+    both = [(ours, texts[1][twins[key]]) for key, ours in texts[0].items() if key in twins]
+    own = [(ours, theirs) for ours, theirs in both if [p.text for p in ours] != [p.text for p in theirs]]
+    left, right = ([p._replace(target=at) for at, two in enumerate(own) for p in two[side]] for side in (0, 1))
+    copies = len(both) - len(own)
+    return Trial("named", left, right, copies / (len(both) + 1), likeness, 0, {Reason.COPIED_BLOCK: 2 * copies}, True)
+
+
+def _within_keys(trial: Trial, texts: tuple[Text, Text], groups: list[Group]) -> list[Group]:
+    def keys(group: Group) -> set[int]:
+        sides = zip((trial.src, trial.tgt), texts, (group.src, group.tgt), strict=True)
+        return {passages[text.blocks[at]].target for passages, text, places in sides for at in places}
+
+    return [group for group in groups if len(keys(group)) == 1] if trial.keyed else groups
+
+
 def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Trial:
+    if src.keys and tgt.keys:
+        return _key_by_key(src, tgt, likeness)
     copies = {p.text for p in src.passages} & {p.text for p in tgt.passages}
     targets = [{p.target for p in page.passages if p.text not in copies} for page in (src, tgt)]
     copied = sum(len(p.text) for p in tgt.body if p.text in copies) / (sum(len(p.text) for p in tgt.body) + 1)
@@ -159,9 +186,10 @@ def examine(trials: Sequence[Trial], lexicon: Lexicon) -> list[tuple[Features, l
     """Align each trial's texts, and measure it."""
     src, tgt = lexicon.pair.src, lexicon.pair.tgt
     texts = [(text_of(trial.src, src), text_of(trial.tgt, tgt)) for trial in trials]
+    aligned = map(_within_keys, trials, texts, align_many(texts, lexicon))
     return [
         (_features(trial, (left, right), groups, lexicon), segments_of(left, right, groups, lexicon.pair))
-        for trial, (left, right), groups in zip(trials, texts, align_many(texts, lexicon), strict=True)
+        for trial, (left, right), groups in zip(trials, texts, aligned, strict=True)
     ]
 
 

@@ -11,6 +11,7 @@ from bicrawl_lib.batches import batches
 from bicrawl_lib.cleaning.boilerplate import learn_boilerplate
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.fetch.versions import is_dictionary
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages.codes import Tag
 from bicrawl_lib.lang.variants import page_variant
@@ -182,6 +183,7 @@ class SitePages:
     def absent(self) -> set[int]:
         """The pages whose real text is out of reach: gone, or replaced by a notice that stands in for any page."""
         short = [page for page in self.all.values() if (page.length or 0) < PLACEHOLDER_LETTERS]
+        short = [page for page in short if not is_dictionary(page.url)]
         urls = {(page.text_hash, page.url) for page in short}
         # /article?from=menu is no other name than /article.
         names = {

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.fetch.urls import identity
+from bicrawl_lib.fetch.versions import is_dictionary
 from bicrawl_lib.lang.variants import suits
 from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.pairing import pagination, recognition
@@ -25,8 +26,12 @@ from bicrawl_lib.store.verdicts import Verdict
 
 ONE_PAGE = "both languages on one page"
 # On a site without translations, a few of many candidates look alike by chance: manuals repeat their phrases.
-# So until a site has passed, pairs must be sure, or be this share of its pages in the rarer language.
+# So until a site has passed, a pair must be sure, or the likely ones must add up: their scores to ENOUGH_LIKELY and to
+# CHANCE_SHARE of its pages in the rarer language, or their number to most of a tiny site. The test web's look-alike
+# sites reach 0.9 at most.
 SURE = 0.95
+ENOUGH_LIKELY = 2.5
+CHANCE_SHARE = 0.04
 TOO_MANY_FOR_CHANCE = 0.3
 UNPROVEN = "a likely match, but not sure enough on a site that has shown no translations"
 ROWS_AT_ONCE = 5000
@@ -54,12 +59,14 @@ class Pairing:
         self.absent = site.absent()
         self.usable = {page.id for page in suitable if page.language in ours} - self.absent
         self.mixed = {page.id for page in suitable if ours.keys() <= set(page.holds)} - self.absent
+        self.dictionaries = {page_id for page_id in self.usable if is_dictionary(site.all[page_id].url)}
         again = descriptions.waiting(self.db, self.site_id, self.name)
         self.changed = {page.id for page in site.waiting if page.changed or page.id in again}
         self.fresh = self.changed & self.usable
         self.candidates = Candidates(site, sketcher, sorted(self.usable))
         self.rivalry = Rivalry(site.all, self.absent)
         self.tried: set[Ids] = set()
+        self.doubted: list[PagePair] = []  # likely, on a site that has yet to show enough
         self.misses: dict[int, tuple[float, Miss]] = {}
         self.counts: Counter[str] = Counter()
 
@@ -67,12 +74,16 @@ class Pairing:
         """Returns (page id, URL) for the twins that the site's URL patterns promise, but that are not stored."""
         again = self._reopen()
         named = self.candidates.named(self.fresh)
-        for ids, clues in again.items():
+        named = defaultdict(set, {ids: why for ids, why in named.items() if self.dictionaries.isdisjoint(ids)})
+        for ids, clues in (again | self.candidates.by_keys(self.dictionaries, self.fresh)).items():
             named[ids] |= clues
         self._try(self.candidates.measure(named))
         self._try_patterns()
-        self._try([Candidate(i, i, [ONE_PAGE]) for i in self._lonely(self.mixed & (self.fresh | self.changed))])
-        open_to_rivals = {page_id for page_id in self.usable if not self.rivalry.is_settled(page_id)}
+        mixed = (self.mixed - self.dictionaries) & (self.fresh | self.changed)
+        self._try([Candidate(i, i, [ONE_PAGE]) for i in self._lonely(mixed)])
+        open_to_rivals = {
+            page_id for page_id in self.usable - self.dictionaries if not self.rivalry.is_settled(page_id)
+        }
         self._try(self.candidates.alike(sorted(self.fresh & open_to_rivals), sorted(open_to_rivals)))
         guesses = self._try_patterns()
         self._try_instalments()
@@ -97,7 +108,7 @@ class Pairing:
         return sorted(page_id for page_id in among if not self.rivalry.has_twin(page_id))
 
     def _try_patterns(self) -> list[tuple[int, str]]:
-        unsettled = {page_id for page_id in self.fresh if not self.rivalry.is_settled(page_id)}
+        unsettled = {page_id for page_id in self.fresh - self.dictionaries if not self.rivalry.is_settled(page_id)}
         guesses = list(self.candidates.by_rule(unsettled, list(self.rivalry.pairs)))
         self._try(self.candidates.measure(self.candidates.by_url(guesses)))
         return [(page_id, url) for page_id, url, _ in guesses]
@@ -143,15 +154,24 @@ class Pairing:
             self.site.dropped += judged.left_out
             for refusal in judged.refused:
                 self._miss(*refusal)
-        doubting = self.unproven and len(self.rivalry.pairs) + len(accepted) < TOO_MANY_FOR_CHANCE * self._rare_pages()
-        for pair in sorted(accepted, key=self._precedence):
+        accepted, self.doubted = sorted(accepted + self.doubted, key=self._precedence), []
+        doubting = self.unproven and not self._adds_up([*self.rivalry.pairs.values(), *accepted])
+        for pair in accepted:
             if doubting and pair.score < SURE:
+                self.doubted.append(pair)
                 self._miss(pair.ids, pair.strength, UNPROVEN, unproven=True)
             elif not self.rivalry.contest(pair):
                 self._miss(pair.ids, math.inf, "another page is the better match")
 
-    def _rare_pages(self) -> int:
-        return sum(self.site.all[page_id].language in wanted_by(self.pair).rare for page_id in self.usable)
+    def _adds_up(self, pairs: Iterable[PagePair]) -> bool:
+        """Whether they are too many for chance. A page counts once, with all that differ from it only in numbers."""
+        scores, seen = [], set[int | None]()
+        for pair in pairs:
+            if seen.isdisjoint(wordings := [self.site.all[page_id].wording for page_id in pair.ids]):
+                seen.update(wordings)
+                scores.append(pair.score)
+        rare = sum(self.site.all[page_id].language in wanted_by(self.pair).rare for page_id in self.usable)
+        return sum(scores) >= max(ENOUGH_LIKELY, CHANCE_SHARE * rare) or len(scores) >= TOO_MANY_FOR_CHANCE * rare
 
     def _precedence(self, pair: PagePair) -> tuple[int, float, int, str]:
         (rank, strength), urls = claim(pair), "".join(sorted(self.site.all[page_id].url for page_id in pair.ids))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bicrawl_lib.store.database import Database
+from bicrawl_lib.store.page_pairs import KEYS
 from bicrawl_lib.store.pages import latest
 
 
@@ -16,6 +17,7 @@ class Census(NamedTuple):
     languages: dict[str, int]
     parallel: dict[str, int]  # page pairs, by language pair
     both: dict[str, int]  # pages that are paired with themselves, by language pair
+    keyed: dict[str, int]  # sentence pairs of dictionaries, by language pair
     # What may give away machine translation:
     machines: dict[str, int]  # pages, by the sign that a machine translated them
     plug_ins: dict[str, int]  # pages, by the plug-in that they show
@@ -37,7 +39,7 @@ def take(db: Database, site_ids: Sequence[int]) -> list[Census]:
                          SELECT id, language, body_hash, text_hash, shell, machine_translated, plug_in, offered
                          FROM {latest("site.id")} p),
                      pairs AS (SELECT pp.* FROM shown, LATERAL (
-                                   SELECT pair, src_id = tgt_id AS alone, outcomes FROM page_pairs
+                                   SELECT pair, src_id = tgt_id AS alone, outcomes, evidence, sentences FROM page_pairs
                                    WHERE src_id = shown.id AND NOT retired OFFSET 0) pp)
                 SELECT count(*) AS stored, count(*) FILTER (WHERE shell) AS shells,
                        count(DISTINCT text_hash) FILTER (WHERE NOT shell AND text_hash IS DISTINCT FROM (
@@ -45,12 +47,14 @@ def take(db: Database, site_ids: Sequence[int]) -> list[Census]:
                        {_tally("language", "shown", "count(DISTINCT body_hash)")} AS languages,
                        {_tally("pair", "pairs WHERE NOT alone")} AS parallel,
                        {_tally("pair", "pairs WHERE alone")} AS both,
+                       {_tally("pair", "pairs WHERE %(keys)s = ANY(evidence)", "sum(sentences)")} AS keyed,
                        {_tally("machine_translated", "shown")} AS machines,
                        {_tally("plug_in", "shown")} AS plug_ins, {_tally("offered", "shown")} AS offered,
                        {_tally("key", "pairs, jsonb_each_text(outcomes)", "sum(value::integer)")} AS outcomes
                 FROM shown) census
             ORDER BY place""",
         ids=list(site_ids),
+        keys=KEYS,
     )
 
 

@@ -8,6 +8,7 @@ from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.store.database import Database, as_json, pack, unpack
 
 # What a page pair rests on: the site names the twin, both languages are on one page, or only the text speaks for it.
+KEYS = "the keys of a dictionary"  # as evidence
 Basis = Literal["named", "one page", "unnamed"]
 
 

@@ -83,6 +83,7 @@ class Harvest:
             keys[at] = target.name.twin_key if (target := targets.get(href)) else 0
         images = [source.partition("?")[0].rpartition("/")[2] for source in document.images[:MAX_IMAGES_PER_PAGE]]
         content = Content.of(document.blocks, keys, images)
+        content.keys = document.keys
         headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
         page = Page(
             *(link.id, site.id, link.url, link.folder, link.twin_key, fetched_at, reading.text_hash),

@@ -8,6 +8,7 @@ from bicrawl_lib.crawl.ingest.reading import Reading
 from bicrawl_lib.crawl.sites.scope import Scope, Target, foreign_folder
 from bicrawl_lib.fetch.sitemaps import Sitemap
 from bicrawl_lib.fetch.urls import clean, origin_of
+from bicrawl_lib.fetch.versions import version_in
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.store import rounds
@@ -28,6 +29,7 @@ REMEMBERED_HREFS = 1000
 _ABOUT_LANGUAGES = re.compile(
     r"translat|language|i18n|l10n|locali[sz]|international|bilingual|双语|雙語", re.IGNORECASE
 )
+_FILE = re.compile(r"(?i)\.(?:pdf|docx)(?:\?|$)")
 _FOLDER = re.compile(r"[^?#]*/")
 
 
@@ -58,6 +60,7 @@ class Discovery:
         self._seen: dict[int, str] = {}
         self._resolved: dict[tuple[str, str], dict[str, Target | None]] = {}
         self._resolved_by = scope.target  # which is replaced when a parameter is dropped
+        self._versions: set[tuple[int, int]] = set()
         self._urged: set[int] = set()
         self._places: Counter[tuple[int, int]] = Counter()
 
@@ -164,6 +167,15 @@ class Discovery:
         scripts = map(self._identifier.scripts.__getitem__, self.scope.wanted.rare)
         return next((script.language for script in scripts if not script.latin and script.runs.search(text)), None)
 
+    def _follow_version(self, site: Site, link: Link, reading: Reading, targets: dict[str, Target | None]) -> None:
+        """The pages that a version links to keep the language in the same way. A shared dictionary is read once."""
+        version = version_in(link.url) if "#" in link.url else None
+        if version and (site.id, reading.text_hash) not in self._versions:
+            self._versions.add((site.id, reading.text_hash))
+            for target in filter(None, (targets.get(a.href) for a in reading.document.anchors if a.follow)):
+                if target.site == site.name and not target.refusal and not _FILE.search(target.url):
+                    self.add_link(site, self.scope.target(version.of(target.url)), Priority.PROMISING, link)
+
     def follow(self, site: Site, link: Link, reading: Reading, targets: dict[str, Target | None]) -> list[str]:
         """Add the page's links within its site, and its alternates. Returns its links to other sites."""
         markers, wanted = self.scope.markers, self.scope.wanted
@@ -171,6 +183,7 @@ class Discovery:
         marked = self.scope.target(link.url).name.language
         inherited = (wanted.rare[0] if marked == wanted.common else wanted.common) if marked in wanted else None
         foreign = wanted.foreign(reading.language) or (wanted.foreign(marked) and reading.language not in wanted.rare)
+        self._follow_version(site, link, reading, targets)
         outside: dict[str, None] = {}
         for href, text, tag, follow in reading.document.anchors:
             target = targets.get(href)

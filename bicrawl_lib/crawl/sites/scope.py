@@ -10,6 +10,7 @@ from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch import domains, urls
 from bicrawl_lib.fetch.language_markers import UrlLanguage, markers_for
 from bicrawl_lib.fetch.url_patterns import Rule, SlowRule
+from bicrawl_lib.fetch.versions import is_dictionary
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.settings import DEFAULT_SKIP, Settings, Template
 from bicrawl_lib.store import decisions
@@ -105,7 +106,8 @@ class Scope:
 
     def refusal(self, url: str, site: str) -> Refusal | None:
         """Why the URL is not crawled, and the rule that says so."""
-        if refusal := skipping(self._skip, url):
+        # A dictionary may be in a file of a kind that is otherwise skipped.
+        if refusal := skipping(self._own_skip if is_dictionary(url) else self._skip, url):
             return refusal
         if rules := self._rules.get(site):
             if refusal := skipping(rules.skip, url):

@@ -17,6 +17,8 @@ from bicrawl_lib.store.verdicts import Verdict, VerdictName
 # This many verified pairs make a site bilingual, however large it is; so does this share of its pages.
 ENOUGH_PAIRS = 3
 ENOUGH_SHARE = 0.15
+# One dictionary stands for many pages. It is enough with this many sentence pairs, more than a cookie notice has.
+ENOUGH_KEYED = 10
 # A probe starts at 50 requests and grows by a step while both languages show up, or further once a pair has.
 PROBE_STEP = 45
 # The languages take turns in a probe, so one with less than this share, and no links left, is a stray page or two.
@@ -90,7 +92,8 @@ class _Inquiry:
 
     def passes(self, pair: Pair) -> bool:
         parallel, both = self._translations(pair)
-        return parallel + both >= ENOUGH_PAIRS or 2 * parallel + both >= max(1, ENOUGH_SHARE * self.census.pages)
+        enough = parallel + both >= ENOUGH_PAIRS or self.census.keyed.get(str(pair), 0) >= ENOUGH_KEYED
+        return enough or 2 * parallel + both >= max(1, ENOUGH_SHARE * self.census.pages)
 
     def decide(self, pair: Pair, *, passed: bool, in_full: bool) -> tuple[VerdictName, str]:
         """`in_full` says that the site is crawled whatever this pair's verdict is."""
