@@ -69,7 +69,8 @@ def test_only_the_pages_that_a_machine_translated_are_held_back(home, web):
     held, pair = len(pairs(2)), home.settings.pairs[0]
     assert texts(exported(home)) == pairs(0, 1, 3, 4)
     assert texts(exported(home, "--machine-translated")) == pairs(*range(5))
-    assert f"{held} machine-translated" in command(home, "status").stdout
+    for words in (["status"], ["export", "sentences"], ["run", "--proxy", web.proxy]):
+        assert f"{held} machine-translated" in command(home, *words).output
     assert "x-mtfrom" in command(home, "explain", "a.test").stdout
     for selection, wanted in (
         (Selection(), {"machine-translated": held}),

@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+import pytest
 from server import Reply
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 

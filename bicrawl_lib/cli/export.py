@@ -92,6 +92,11 @@ def _tell(tally: "Tally", since: str | None) -> None:
         lines.append(f"Left out {tally.filler:,} that repeat a pattern with other numbers or names; see --keep-filler.")
     if tally.retired:
         lines.append(f"{tally.retired:,} pairs have left the corpus. To have a memory without them, export it whole.")
+    if tally.held_back:
+        from bicrawl_lib.store.held_back import MACHINE_TRANSLATED, in_words
+
+        advice = "; see --machine-translated" * (MACHINE_TRANSLATED in tally.held_back)
+        lines.append(f"Pairs held back: {in_words(tally.held_back)}{advice}.")
     if tally.excluded:
         what = "pairs" if tally.row in ("pair", "change", "term") else "texts"
         lines.append(f"Excluded {tally.excluded:,} {what} that share a sentence with the given files.")

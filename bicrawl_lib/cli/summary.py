@@ -9,8 +9,8 @@ from bicrawl_lib.interface import flag
 from bicrawl_lib.rounds.progress import clock
 from bicrawl_lib.rounds.run import RunError, Summary
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import bugs
-from bicrawl_lib.store.status import VerdictCount, of_sites
+from bicrawl_lib.store import bugs, held_back
+from bicrawl_lib.store.status import VerdictCount, of_pairs, of_sites
 
 SHOWN_SITES = 3
 
@@ -61,6 +61,9 @@ def _summarise(corpus: Corpus, run: Summary, flags: str) -> None:
     retired = f" and {run.retired:,} retired" if run.retired else ""
     _say(f"\n{run.added:,} new sentence pairs{retired} from {run.pages:,} pages, in {clock(run.seconds)}.")
     _say(f"The corpus holds {' and '.join(f'{size.sentence_pairs:,} {size.pair}' for size in sizes)} pairs.")
+    for facts in of_pairs(db):
+        if words := held_back.in_words(facts.held_back):
+            _say(f"Exports hold back some {facts.pair} pairs: {words}.")
     _tell_verdicts(verdicts)
     if met := bugs.listed(db):
         _say(f"Bugs in bicrawl cost {len(met):,} pages or sites, such as {met[0]}. The next run tries them again.")
