@@ -16,7 +16,8 @@ CREATE OR REPLACE VIEW open_page_pairs AS
 SELECT pp.id AS page_pair_id, pair, retired, pp.score AS page_score, sentences, src_id, tgt_id, pp.site_id,
        a.url COLLATE "C" AS src_url, b.url COLLATE "C" AS tgt_url, name AS site, a.title AS src_title,
        b.title AS tgt_title, greatest(a.crawled_at, b.crawled_at) AS crawled_at,
-       array_to_string(pp.evidence, ', ') AS evidence, a.licence AS src_licence, b.licence AS tgt_licence,
+       array_to_string(pp.evidence, ', ') AS evidence, coalesce(a.licence, sites.licence) AS src_licence,
+       coalesce(b.licence, sites.licence) AS tgt_licence,
        coalesce(a.script, b.script) AS script, a.script AS src_script, b.script AS tgt_script,
        a.variant AS src_variant, b.variant AS tgt_variant,
        coalesce(sites.machine_translated, a.machine_translated, b.machine_translated) IS NOT NULL AS machine_translated
