@@ -99,6 +99,7 @@ def read(site: Site, stored: SourceFile, file: Given, pairs: Sequence[Pair]) -> 
             published=None,
             licence=stored.licence,
             machine_translated=None,
+            plug_in=None,
             unusable=opt_out and f"opted out ({opt_out})",
             opted_out=bool(opt_out),
             shell=False,
