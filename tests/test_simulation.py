@@ -136,7 +136,8 @@ def test_after_a_calm_week_the_corpus_is_that_of_a_web_without_bad_nights(home, 
             home.run()
         for site in world.sites:
             visits = [visit for visit in web.log if visit.url.startswith(f"http://{site.name}/")]
-            assert not [visit for visit in visits if "private" in visit.url], night
+            without_rules = site.trouble in ("404", "410")  # RFC 9309: without the file, all is allowed
+            assert without_rules or not [visit for visit in visits if "private" in visit.url], (night, site.trouble)
             if not site.trouble:  # a redirect may lead to its rules before they have named the delay
                 gaps = [b.time - a.time for a, b in pairwise(visits) if not b.url.endswith((".txt", ".json"))]
                 assert min(gaps, default=1) >= CRAWL_DELAY, night

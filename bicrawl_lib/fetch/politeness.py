@@ -1,5 +1,6 @@
 """The polite client for all requests: one at a time for each host, spaced out, and only where robots.txt allows."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +14,7 @@ from bicrawl_lib.fetch.domains import site_of
 from bicrawl_lib.fetch.opt_outs import MAX_TDMREP_BYTES, SITE_OPT_OUT, TDMREP, SiteOptOuts, tdmrep_rules
 from bicrawl_lib.fetch.redirects import Redirects, follow
 from bicrawl_lib.fetch.request import Fetcher
-from bicrawl_lib.fetch.responses import STOPPED, Failure, Kind, Response, sniff
+from bicrawl_lib.fetch.responses import STOPPED, Failure, Kind, Response
 from bicrawl_lib.fetch.robots import MAX_ROBOTS_BYTES, Robots
 from bicrawl_lib.fetch.urls import host_of, identity, origin_of
 
@@ -39,6 +40,10 @@ PAUSED = Failure("host asked for a pause", kind=Kind.PAUSED)
 def server_of(url: str) -> str:
     """The name under which requests are spaced out: all schemes and ports, with www and without, are one machine."""
     return host_of(url).removeprefix("www.")
+
+
+# A line that is no comment.
+_SAYS_SOMETHING = re.compile(rb"(?m)^[ \t]*[A-Za-z<{]")
 
 
 @dataclass
@@ -157,7 +162,8 @@ class PoliteClient:
         else:
             robots = Robots(answer.body)
             # A wall that stands in the file's place for a night withdraws no rule.
-            if not (robots.blank and sniff(answer.body) == "html" and not origin.robots.blank):
+            wall = answer.status in (401, 403) or (answer.status < 400 and _SAYS_SOMETHING.search(answer.body))
+            if not (robots.blank and wall and not robots.sitemaps and not origin.robots.blank):
                 origin.robots_body, origin.robots = answer.body[: MAX_ROBOTS_BYTES + 1], robots
             origin.opt_outs, origin.robots_at = SiteOptOuts(origin.robots, origin.tdmrep_body), time.time()
 
