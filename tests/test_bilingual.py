@@ -21,6 +21,7 @@ from bicrawl_lib.export.output import Output
 from bicrawl_lib.extract import memories
 from bicrawl_lib.extract.bilingual import Bilingual
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.standalone.documents import memory_rows
 
 PAIR = Pair("fr", "en")
 PAIRS = [
@@ -130,6 +131,15 @@ def test_each_form_gives_the_same_pairs_and_shows_its_languages(tmp_path, monkey
 @pytest.mark.parametrize("name", ["job.xlf", "messages.po", "array.json", "plain.txt", "en-fr.txt.zip"])
 def test_align_reads_a_bilingual_file_as_its_units(tmp_path, name):
     assert [(pair.src, pair.tgt) for pair in align(write(tmp_path / name, FILES[name]), pair="fr-en")] == PAIRS
+
+
+def test_a_stray_row_or_control_character_does_not_spoil_a_memory(tmp_path):
+    stray = "<source>Non&#x1E;stop\x1b</source><target>这是别的语言写的一句很长的话</target>"
+    whole = FILES["job.xlf"].decode().replace("</body>", f"<trans-unit>{stray}</trans-unit></body>")
+    (tmp_path / "a.xlf").write_text(whole, encoding="utf-16")
+    (tmp_path / "b.xlf").write_bytes(FILES["job.xlf"])
+    spoilt, clean = ([row[:2] for row in memory_rows(tmp_path / name, Pair("fr", "en"))] for name in ("a.xlf", "b.xlf"))
+    assert spoilt[:-1] == clean and spoilt[-1][1] == "Non stop"
 
 
 def test_two_files_of_messages_are_paired_by_their_keys(tmp_path):

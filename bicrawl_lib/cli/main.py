@@ -1,6 +1,7 @@
 """The `bicrawl` command. Each command imports what it needs when it runs, which keeps --help quick."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -93,6 +94,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     collect_rarely()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that isn't UTF-8 can't show every text
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="bicrawl")
     except Exception as error:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.safe_text import one_line
 
@@ -88,6 +89,8 @@ def import_(corpus: "Corpus", paths: Sequence[Path], source: str, licence: str |
     files = ", ".join(f"{statuses[status]:,} {status}" for status in ("paired", "unpaired", "unreadable"))
     retired = f" and {done.retired:,} retired" * bool(done.retired)
     print(f"\n{done.source}: {done.added:,} new sentence pairs{retired}. Files: {files}.", file=sys.stderr)
+    if any(Reason.WEAK in file.dropped for file in done.files):
+        print(f"Weak pairs score under {settings.min_score}. An export with --min-score 0 has them.", file=sys.stderr)
     if statuses["paired"]:
         pair = f" --pair {settings.pairs[0]}" * (len(settings.pairs) > 1)
         words = f"export sentences{pair} --site {shlex.quote(done.source)} -o memory.tmx"

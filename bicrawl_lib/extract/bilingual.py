@@ -71,7 +71,7 @@ def units_of(member: Member, head: str, text: TextIO) -> Iterator[memories.Unit]
         return (
             memories.tmx(text, member.name)
             if _TMX.search(head)
-            else memories.xliff(member)
+            else memories.xliff(text, member.name)
             if _XLIFF.search(head)
             else None
         )

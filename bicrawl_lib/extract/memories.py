@@ -4,12 +4,11 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from lxml import etree
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract.members import Member
 
 CHUNK = 250_000
 LONGEST_UNIT = 4_000_000
@@ -116,13 +115,21 @@ def _segments(unit: etree._Element) -> Iterator[tuple[str, etree._Element | None
         yield key, unit.find("{*}source"), target
 
 
-def xliff(member: Member) -> Iterator[Unit]:
-    tags, names = (SOURCE, TARGET), ("{*}xliff", "{*}file", "{*}trans-unit", "{*}unit")
+def _events(text: TextIO, names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    # Trados puts the whole original document in one text node.
+    parser = etree.XMLPullParser(("start", "end"), tag=names, resolve_entities=False, huge_tree=True, encoding="utf-8")
+    new = (text.read(CHUNK) + text.readline(CHUNK)).lstrip("\ufeff")
+    while new:
+        parser.feed(_CONTROL.sub(" ", new).encode())
+        yield from parser.read_events()
+        new = text.read(CHUNK) + text.readline(CHUNK)
+    parser.close()
+
+
+def xliff(text: TextIO, name: str) -> Iterator[Unit]:
+    tags = SOURCE, TARGET
     try:
-        # Trados puts the whole original document in one text node.
-        for event, element in etree.iterparse(
-            member.content(), ("start", "end"), tag=names, resolve_entities=False, huge_tree=True
-        ):
+        for event, element in _events(text, ("{*}xliff", "{*}file", "{*}trans-unit", "{*}unit")):
             if _name(element) in ("xliff", "file"):
                 source = element.get("source-language") or element.get("srcLang") or tags[0]
                 target = element.get("target-language") or element.get("trgLang") or tags[1]
@@ -135,7 +142,7 @@ def xliff(member: Member) -> Iterator[Unit]:
                 while element.getprevious() is not None:
                     del element.getparent()[0]
     except etree.XMLSyntaxError as error:
-        raise BicrawlError(f"{member.name} is not well-formed XML ({error.msg}). Mend it.") from None
+        raise BicrawlError(f"{name} is not well-formed XML ({' '.join(error.msg.split())}). Mend it.") from None
 
 
 def po(text: TextIO, name: str) -> Iterator[Unit]:

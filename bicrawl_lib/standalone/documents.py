@@ -93,8 +93,9 @@ def memory_rows(path: Path, pair: Pair) -> list[Row] | None:
     if len(rows) > MOST_UNITS:
         raise BicrawlError(f"{path} is over the limit of {MOST_UNITS:,} rows. Split it, or use `bicrawl clean`.")
     whole = [row for row in rows if row.src and row.tgt and row.src != row.tgt]
-    src, tgt = (File("", [Block(str(row[side])) for row in whole]).sample for side in (0, 1))
-    if whole and not any(map(identifier(pair).wrong_language, (src, tgt), (pair.src, pair.tgt))):
+    sample, judge = whole[:: len(whole) // SAMPLE_BLOCKS + 1], identifier(pair)
+    wrong = sum(judge.wrong_language(row.src, pair.src) or judge.wrong_language(row.tgt, pair.tgt) for row in sample)
+    if 2 * wrong < len(sample):
         return [row for row in rows if row.src or row.tgt or row.malformed]
     return None
 
