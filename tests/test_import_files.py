@@ -1,6 +1,7 @@
 """`import --source`: a user's documents and memories join a home."""
 
 import io
+import json
 import zipfile
 from xml.etree import ElementTree
 
@@ -128,6 +129,12 @@ def test_a_clause_that_every_document_has_is_kept(home, tmp_path):
     }
     imported(home, write(tmp_path, files) / "zh", tmp_path / "en")
     assert home.pairs == pairs(*range(6)) | {(STORY["zh"][2], STORY["en"][2])}
+
+
+def test_a_programs_messages_are_paired_by_their_keys(home, tmp_path):
+    zh, en = ([(f"key{n}", text) for n, text in enumerate(STORY[side])] for side in ("zh", "en"))
+    imported(home, write(tmp_path / "a", {"zh.json": json.dumps(dict(zh[::-1])), "en.json": json.dumps(dict(en))}))
+    assert home.pairs == LIBRARY
 
 
 def test_a_memory_is_cut_into_parts_for_each_pair_and_tells_of_its_slips(home, tmp_path, monkeypatch):

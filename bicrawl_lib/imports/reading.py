@@ -79,8 +79,11 @@ def _texts(path: Path, pairs: Sequence[Pair]) -> tuple[list[_Text], list[int]]:
     if refusal:
         raise refusal
     languages = list(dict.fromkeys(language for pair in pairs for language in (pair.src, pair.tgt)))
-    blocks = [block for block in read_file(path, languages, presplit=False).blocks if block.text]
-    return [_Text(Content.of(blocks), Document(blocks=blocks).title[:500])], []
+    _, blocks, keys = read_file(path, languages, presplit=False)
+    content = Content.of([block for block in blocks if block.text])
+    if keys and not any(isinstance(step, int) for key in keys for step in key):  # a place in an array may shift
+        content.keys = [".".join(map(str, key)) for key, block in zip(keys, blocks, strict=True) if block.text]
+    return [_Text(content, Document(blocks=blocks).title[:500])], []
 
 
 def read(site: Site, stored: SourceFile, file: Given, pairs: Sequence[Pair]) -> Reading:
@@ -92,8 +95,17 @@ def read(site: Site, stored: SourceFile, file: Given, pairs: Sequence[Pair]) -> 
     twin_key, pages = hash64("/".join(loose_name(file.inner, *pairs))), []
     for content, title, fragment, memory, opt_out in texts:
         url, text = file_url(site.name, name) + fragment, "\n".join(content.texts)
+        text_hash = hash64(f"{text}{content.targets}{content.keys}")
         page = Page(
-            *(identity(url), site.id, url, 0, twin_key, datetime.now(UTC), hash64(f"{text}{content.targets}")),
+            *(
+                identity(url),
+                site.id,
+                url,
+                0,
+                twin_key,
+                datetime.now(UTC),
+                text_hash,
+            ),
             size=len(text) + BYTES_PER_BLOCK * len(content.texts),
             title=title,
             published=None,
