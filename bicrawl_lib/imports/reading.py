@@ -97,15 +97,7 @@ def read(site: Site, stored: SourceFile, file: Given, pairs: Sequence[Pair]) -> 
         url, text = file_url(site.name, name) + fragment, "\n".join(content.texts)
         text_hash = hash64(f"{text}{content.targets}{content.keys}")
         page = Page(
-            *(
-                identity(url),
-                site.id,
-                url,
-                0,
-                twin_key,
-                datetime.now(UTC),
-                text_hash,
-            ),
+            *(identity(url), site.id, url, 0, twin_key, datetime.now(UTC), text_hash),
             size=len(text) + BYTES_PER_BLOCK * len(content.texts),
             title=title,
             published=None,
