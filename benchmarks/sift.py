@@ -67,7 +67,9 @@ def main() -> None:
     rival = timed("FastWARC and Resiliparse", [options.rival, "-c", RIVAL, archive])
     with tempfile.TemporaryDirectory() as home:
         ours = timed("import --sift", [*BICRAWL, "import", "--sift", archive, "--pair", "km-en", "--home", home])
-    conclude({"twice as fast": 2 * ours <= rival})
+    with tempfile.TemporaryDirectory() as home:
+        latin = timed("for Swahili", [*BICRAWL, "import", "--sift", archive, "--pair", "sw-en", "--home", home])
+    conclude({"twice as fast": 2 * ours <= rival, "Latin letters take at most 1.5 times as long": latin <= 1.5 * ours})
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bicrawl_lib.lang.damage import defect, mend
-from bicrawl_lib.lang.identify import identifier_for
-from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.identify import Identifier, identifier_for
+from bicrawl_lib.lang.languages import Pair, classifiers
 from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.pairing.main_text import Passage
 from bicrawl_lib.pairing.mixed_pages import halves
@@ -50,6 +50,8 @@ def page(pairs, blocks, marked=None, frame=""):
 
 @pytest.mark.parametrize("language", sorted(set(NOTICE) - {"en"}))
 def test_a_wanted_language_is_told_from_english(language):
+    if language == "bs" and not classifiers.HAS_CLD2:
+        pytest.skip("langid alone takes it for Serbian")
     assert page(f"{language}-en", [language] * 6) == language
     assert page(f"{language}-en", ["en"] * 6) == "en"
     assert not under(f"{language}-en").wrong_language(NOTICE[language], language)
@@ -58,6 +60,8 @@ def test_a_wanted_language_is_told_from_english(language):
 
 @pytest.mark.parametrize("language", ["fr", "es", "ca", "sv", "ru", "km", "ko", "zh", "ja", "mi", "id"])
 def test_a_page_has_its_real_language_whichever_are_wanted(language):
+    if language == "mi" and not classifiers.HAS_CLD2:
+        pytest.skip("only CLD2 knows it")
     assert page("lo-en", [language] * 3) == page("km-en zh-ja fr-en ca-es", [language] * 3) == language
 
 
@@ -153,6 +157,7 @@ def test_any_text_is_judged(texts, pair):
     assert judge.wrong_language(mend(joined), judge.common.language) in (True, False)
 
 
+@pytest.mark.skipif(not classifiers.HAS_CLD2, reason="langid stands in for CLD2")
 def test_ordinary_pages_do_not_load_langid():
     texts = [NOTICE[language] for language in ("en", "fr", "km", "zh", "ru")]
     code = f"""
@@ -203,3 +208,13 @@ def test_a_wrong_encoding_is_undone(text, written_in, read_as):
 )
 def test_what_cannot_be_mended_is_named(text, reason):
     assert defect(mend(text)) == reason
+
+
+@pytest.mark.parametrize("language", ["fr", "ru", "id", "mi"])
+def test_languages_are_told_apart_where_cld2_has_no_wheel(monkeypatch, language):
+    monkeypatch.setitem(sys.modules, "pycld2", None)
+    monkeypatch.setattr(classifiers, "HAS_CLD2", False)
+    judge = Identifier(wanted_by(Pair(language, "en")))
+    for its in (language, "en"):
+        assert judge.languages([NOTICE[its]] * 3) == [its] * 3
+    assert judge.wrong_language(NOTICE["en"], language) and not judge.wrong_language(NOTICE[language], language)

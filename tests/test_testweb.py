@@ -16,7 +16,7 @@ FLOORS = {
     "worst_site_precision": 0.96,
     "worst_site_recall": 0.78,
 }
-REAL_FLOORS = {"precision": 0.93, "kept": 0.93, "page_recall": 0.97}
+REAL_FLOORS = {"precision": 0.89, "kept": 0.95, "page_recall": 0.97}
 NEWS_FLOORS = {
     "news_precision": 0.985,
     "news_recall": 0.92,

@@ -7,7 +7,7 @@ from pathlib import Path
 from bicrawl_lib.alignment.aligner import NETWORKS, WEIGHTS, WORDS, Fitted, Group, align_many, shipped_models
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.alignment.model.network import Network
-from training import lexicons, negations, pages, pairs, scoring, sources, training_sets
+from training import lexicons, names, negations, pages, pairs, scoring, sources, training_sets
 
 
 def write_searches(shared: Path) -> None:
@@ -54,6 +54,7 @@ def cross_validate(shared: Path) -> None:
 STEPS = {
     "lexicons": lexicons.write_lexicons,
     "negations": negations.write_negations,
+    "names": names.write_names,
     "searches": write_searches,
     "score": write_score,
     "pairs": pairs.write_score,

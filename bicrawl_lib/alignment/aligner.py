@@ -8,7 +8,9 @@ from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
+from bicrawl_lib.alignment import names
 from bicrawl_lib.alignment.arrays import Floats
+from bicrawl_lib.alignment.calibration import calibrated, design, signs_in
 from bicrawl_lib.alignment.lexicon.translations import DATA, Lexicon, learn
 from bicrawl_lib.alignment.model.agreement import agreement
 from bicrawl_lib.alignment.model.candidates import SETTLED, candidates, unordered_candidates
@@ -51,6 +53,15 @@ LEARNING_PASSES = 2
 LEARNED_FROM = 0.6
 # Below this share of like blocks the two texts are set in different themes, and kinds say nothing about pairs.
 SAME_THEME = 0.6
+# The score of a pair whose sides name different things, and of a heading that is paired by its place alone.
+OTHER_NAMES = 0.3
+BY_ITS_PLACE = 0.6
+# Such a heading stands between two pairs of this score, has so many words on both sides together, and on one side
+# the strength of their translations is below this on average.
+SURE_NEIGHBOUR = 0.9
+HEADING_WORDS = 12
+UNKNOWN = 0.5
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 class Group(NamedTuple):
@@ -59,6 +70,15 @@ class Group(NamedTuple):
     src: range
     tgt: range
     score: float
+
+
+class Signed(NamedTuple):
+    """A group, and the signs that `calibration` reads. It has none where a rule has set its score."""
+
+    src: range
+    tgt: range
+    score: float
+    signs: Sequence[float] = ()
 
 
 class Model(NamedTuple):
@@ -115,46 +135,86 @@ def align(src: Text, tgt: Text, lexicon: Lexicon) -> list[Group]:
 
 def align_many(texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, fitted: Fitted | None = None) -> list[list[Group]]:
     """What `align` gives for each document, several times faster when they are small."""
+    return [[Group(*group[:3]) for group in groups] for groups in align_with_signs(texts, lexicon, fitted)]
+
+
+def align_with_signs(
+    texts: Sequence[tuple[Text, Text]], lexicon: Lexicon, fitted: Fitted | None = None
+) -> list[list[Signed]]:
     models, scorer = fitted or _shipped()
     wholes = [_oriented(both, lexicon) for both in texts]
     places = [excerpt(*both, lexicon) for both in wholes]
     texts = [
         (head.picked(heads), tail.picked(tails)) for (head, tail), (heads, tails) in zip(wholes, places, strict=True)
     ]
-    found: list[list[Group]] = [[] for _ in texts]
+    found: list[list[Signed]] = [[] for _ in texts]
     for batch in _batches(texts, lexicon):
         search = searched(batch.sides, lexicon, models[model_name(lexicon)])
-        groups, scores = _scored(search.batch, *candidates(search), search.ratio, scorer)
-        for (piece, i, j, m, n), score in zip(_spans(batch, groups), scores, strict=True):
+        groups, scores, signs = _scored(search.batch, *candidates(search), search.ratio, scorer)
+        for (piece, i, j, m, n), score, its in zip(_spans(batch, groups), scores, signs, strict=True):
             head, tail = range(piece.i + i, piece.i + i + m), range(piece.j + j, piece.j + j + n)
-            found[piece.doc].append(Group(head, tail, score))
+            found[piece.doc].append(Signed(head, tail, score, its))
     for doc, both in enumerate(texts):
         if is_cut(*both):
             found[doc] = _across_pieces(both, found[doc], lexicon, scorer)
+        found[doc] = _amended(both, found[doc], lexicon)
         if len(both[0]) + len(both[1]) < sum(map(len, wholes[doc])):
             found[doc] = list(_in_place(found[doc], *places[doc]))
     if lexicon.flipped:
-        found = [[Group(tail, head, score) for head, tail, score in groups] for groups in found]
+        found = [[Signed(tail, head, score, signs) for head, tail, score, signs in groups] for groups in found]
     return [sorted(groups, key=lambda group: group.src.start) for groups in found]
 
 
-def _scored(batch: Batch, groups: Spans, ordered: Floats, ratio: Floats, scorer: Scorer) -> tuple[Spans, list[float]]:
-    """The best of the candidates, and their scores."""
+def _scored(
+    batch: Batch, groups: Spans, ordered: Floats, ratio: Floats, scorer: Scorer
+) -> tuple[Spans, list[float], list[list[float]]]:
+    """The best of the candidates, their scores, and their signs."""
     table = Table.of(agreement(batch, groups, ordered, ratio))
     around = Table.of(surroundings(batch, groups, ordered, scorer.words.odds(table)))
-    chosen, scores = choose(batch, groups, ordered, scorer.whole.odds(table.extended(around))[0])
-    return groups.take(chosen), scores.round(3).tolist()
+    table = table.extended(around)
+    chosen, scores = choose(batch, groups, ordered, scorer.whole.odds(table)[0])
+    return groups.take(chosen), scores.round(3).tolist(), signs_in(table)[chosen].tolist()
 
 
-def _in_place(groups: Iterable[Group], heads: Sequence[int], tails: Sequence[int]) -> Iterator[Group]:
+def _amended(texts: tuple[Text, Text], groups: list[Signed], lexicon: Lexicon) -> list[Signed]:
+    """Two things that the networks can't see: names that differ, and a heading whose words show nothing."""
+    head, tail = texts
+    for at, (src, tgt, score, _) in enumerate(groups):
+        single = score > OTHER_NAMES and len(src) == len(tgt) == 1
+        if single and names.disagree(head.words[src.start], tail.words[tgt.start], lexicon):
+            groups[at] = Signed(src, tgt, OTHER_NAMES)
+    sure = [group for group in groups if group.score >= SURE_NEIGHBOUR]
+    starts, headings = {(group.src.start, group.tgt.start) for group in sure}, []
+    for i, j in ((group.src.stop, group.tgt.stop) for group in sure):
+        if (i + 1, j + 1) in starts and head.kinds[i] == tail.kinds[j] in HEADINGS:
+            linked, both = lexicon.links(head.words[i], tail.words[j]), [*head.words[i], *tail.words[j]]
+            unknown = any(len(known) and known.mean() < UNKNOWN for known in (linked.heads_known, linked.tails_known))
+            if unknown and len(both) <= HEADING_WORDS and not any(map(str.isdecimal, both)):
+                headings.append(Signed(range(i, i + 1), range(j, j + 1), BY_ITS_PLACE))
+    for heading in headings:
+        rivals = [group for group in groups if heading.src.start in group.src or heading.tgt.start in group.tgt]
+        if all(rival.score < SETTLED for rival in rivals):
+            groups = [*(group for group in groups if group not in rivals), heading]
+    return groups
+
+
+def for_the_web(groups: Sequence[Signed]) -> list[Group]:
+    """With the scores that such pairs earn on real sites."""
+    scores = iter(
+        calibrated(design([g.score for g in groups if g.signs], [g.signs for g in groups if g.signs])).tolist()
+    )
+    return [Group(group.src, group.tgt, next(scores) if group.signs else group.score) for group in groups]
+
+
+def _in_place(groups: Iterable[Signed], heads: Sequence[int], tails: Sequence[int]) -> Iterator[Signed]:
     """Groups of sentences that were picked from these places, as groups of the whole texts. None may span a gap."""
-    for src, tgt, score in groups:
+    for src, tgt, score, signs in groups:
         head, tail = range(heads[src[0]], heads[src[-1]] + 1), range(tails[tgt[0]], tails[tgt[-1]] + 1)
         if (len(head), len(tail)) == (len(src), len(tgt)):
-            yield Group(head, tail, score)
+            yield Signed(head, tail, score, signs)
 
 
-def _across_pieces(texts: tuple[Text, Text], groups: list[Group], lexicon: Lexicon, scorer: Scorer) -> list[Group]:
+def _across_pieces(texts: tuple[Text, Text], groups: list[Signed], lexicon: Lexicon, scorer: Scorer) -> list[Signed]:
     """Add the pairs among what the pieces of a long document left over, which may have moved to another piece."""
     paired = [{n for group in groups if group.score >= SETTLED for n in (group.src, group.tgt)[s]} for s in (0, 1)]
     heads, tails = ([n for n in range(len(texts[s])) if n not in paired[s]][:MOST_LEFT_OVER] for s in (0, 1))
@@ -162,9 +222,9 @@ def _across_pieces(texts: tuple[Text, Text], groups: list[Group], lexicon: Lexic
         return groups
     batch = make_batch(*make_sides([(texts[0].picked(heads), texts[1].picked(tails))], lexicon), lexicon)
     ratio = length_ratio(batch)
-    moved, scores = _scored(batch, *unordered_candidates(batch, ratio), ratio, scorer)
+    moved, scores, signs = _scored(batch, *unordered_candidates(batch, ratio), ratio, scorer)
     spans = map(range, moved.i, moved.i_end), map(range, moved.j, moved.j_end)
-    found = [group for group in _in_place(map(Group, *spans, scores), heads, tails) if group.score >= SETTLED]
+    found = [group for group in _in_place(map(Signed, *spans, scores, signs), heads, tails) if group.score >= SETTLED]
     taken = {n for group in found for n in group.src}, {n for group in found for n in group.tgt}
     return found + [group for group in groups if taken[0].isdisjoint(group.src) and taken[1].isdisjoint(group.tgt)]
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+import regex
+
 from bicrawl_lib.alignment.lexicon.shipped import PIVOT, frequencies
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.lang import cldr
@@ -34,6 +36,9 @@ GRAMMAR = 0.004
 # A bullet, or the end of the sentence before.
 _STRAY_MARK = re.compile(rf"(?:[*–—.,!?-]\s+|(?![.,!?]){one_of(STOPS + COMMAS + '•·▪●■◆※')}\s*)(?=[^\W\d_])")
 _LIST_NUMBER = re.compile(rf"[(（]?(\d\d?)(?:[)）]|{one_of(STOPS + '、၊')})\s*(?=[^\W\d_])")
+_NUMERAL = regex.compile(r"[(（]?\P{Numeric_Type=None}{1,3}[、)）](?<=\p{Han}.)")  # the same, as 四、 or （十二）
+# The first number of a list, which was left with the sentence that announces it.
+_NEXT_NUMBER = re.compile(rf"(?<={one_of(COLONS + '-–')})\s*(\d){one_of(STOPS)}$")
 # A footnote's number in brackets, perhaps after a word for "note". One that follows a letter at once may be an index.
 _NOTE = re.compile(
     r"\s*(?<![A-Za-z_\]])[\[［〔]\s?([^\W\d_]{0,4})\.?\s?(\d{1,3})\s?[\]］〕]" + rf"(?:\s(?=[^\w\s(]|{WIDE}))?"
@@ -62,14 +67,18 @@ def _numbers(text: str) -> list[int]:
 def _without_list_mark(side: Side, other: Side) -> str:
     """A page may type the numbers of a list that its twin leaves to the browser."""
     text = side.text
+    if (last := _NEXT_NUMBER.search(text[-8:])) and int(last[1]) == 1 and 1 not in _numbers(other.text):
+        text = text[: len(text) - len(last[0])]
     if stray := _STRAY_MARK.match(text):
         dialogue = text[0] in "–—-" and other.text[0] in "–—-"
         return text if dialogue else text[stray.end() :]
     if not (number := _LIST_NUMBER.match(text)) or int(number[1]) in _numbers(other.text):
         return text
+    if _NUMERAL.match(other.text):
+        return text
     dotted = particulars(side.language).capitals_after_ordinals or cldr.dots_ordinals(side.language)
     ordinal = "." in number[0] and dotted and not ends_sentence(text)
-    return text if ordinal or text[number.end()].islower() else text[number.end() :]
+    return text if ordinal or (text[number.end()].islower() and number[0].isascii()) else text[number.end() :]
 
 
 def _without_notes(text: str, other: str) -> str:

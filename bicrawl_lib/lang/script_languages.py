@@ -9,6 +9,7 @@ from bicrawl_lib.lang.languages.classifiers import (
     CROWDED_SCRIPTS,
     cld2_knows,
     favourite,
+    is_confirmed,
     langid_knows,
     likelihoods,
     shares,
@@ -131,7 +132,6 @@ class ScriptLanguages:
             return len(text.encode()) >= FEWEST_BYTES and is_the_other(text, near)
         if (self.script not in CROWDED_SCRIPTS and len(self.wanted) == 1) or self._is_plainly(language, text):
             return False
-        # Accents make even a few words worth the question. One word may belong to any language.
         # English is left untranslated on sites in any language, most of all in titles, which CLD2 finds too short.
         english = PIVOT not in near and text.isascii() and _ENGLISH_TITLE.search(text)
         if english and langid_knows(language, self.script) and outweighed_by(text.lower(), near) == PIVOT:
@@ -148,7 +148,7 @@ class ScriptLanguages:
         if langid_knows(language, self.script):
             return outweighed_by(prose, near) is not None
         suspect = found in self.wanted or language not in self.unheard
-        return suspect and next(iter(likelihoods(prose)), None) == found == favourite(text, expected=language)
+        return suspect and is_confirmed(found, prose) and found == favourite(text, expected=language)
 
     def _own(self, text: str) -> str:
         """Without the Latin words that any script quotes, which a classifier would name instead."""
@@ -186,7 +186,7 @@ class ScriptLanguages:
         if found and not neighbours(found).isdisjoint(self.wanted):
             return found
         if self.unheard:
-            sure = found and self.script in CROWDED_SCRIPTS and found == next(iter(likelihoods(text)), None)
+            sure = found and self.script in CROWDED_SCRIPTS and is_confirmed(found, text)
             return found if sure else self.unheard[0]
         if not self.wanted:
             return found

@@ -181,6 +181,8 @@ def _split_at_gaps(text: str, gap: str) -> list[str]:
     for space in regex.finditer(gap, text):
         if len(text) - space.end() < _SHORTEST_UNMARKED:
             break
+        if _in_brackets(text, 0, space.start()):
+            continue
         if space.start() - cuts[-1] >= _SHORTEST_UNMARKED:
             cuts.append(space.start())
         elif cuts[-1] and not _CASELESS.match(text, cuts[-1] - 1):

@@ -9,12 +9,13 @@ from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
 from bicrawl_lib.alignment.aligned_document import segments_of
-from bicrawl_lib.alignment.aligner import Group, Text, align_many, same_kinds
+from bicrawl_lib.alignment.aligner import Signed, Text, align_with_signs, for_the_web, same_kinds
 from bicrawl_lib.alignment.lexicon.translations import DATA, Lexicon
 from bicrawl_lib.alignment.segments import Segment
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.crawl.ingest.dictionaries import twin_keys
 from bicrawl_lib.extract.blocks import LINK
+from bicrawl_lib.lang.characters import ends_sentence
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.pairing import mixed_pages
 from bicrawl_lib.pairing.main_text import Passage, Prose, text_of
@@ -26,6 +27,8 @@ FEWEST_LETTERS = 30
 # Unless the site names the twins, and there is no more to them: a gallery, a contact page.
 FEWEST_OF_A_SHORT_PAGE = 10
 SHORT_PAGE_SHARE = 0.25
+# A listing has at least so many sentences in its links. Their twins lead to the same pages, so they are its own text.
+LISTED_SENTENCES = 3
 # Any two texts have stray groups below this score.
 STRAY = 0.15
 CONFIDENT = 0.7
@@ -83,6 +86,16 @@ def _without_copies(passages: Sequence[Passage], copies: Collection[str], target
     return [p for p in passages if p.text not in copies and (p.kind != LINK or (p.target and p.target in targets))]
 
 
+def _is_listing(passages: Sequence[Passage]) -> bool:
+    """Whether most of a page's sentences are in links, as where each entry is one link around a title and a summary."""
+    sentences = [passage.kind == LINK for passage in passages if ends_sentence(passage.text)]
+    return sum(sentences) >= max(LISTED_SENTENCES, len(sentences) / 2)
+
+
+def _summaries_as_prose(passages: Sequence[Passage]) -> list[Passage]:
+    return [p._replace(kind="p") if p.kind == LINK and ends_sentence(p.text) else p for p in passages]
+
+
 def _key_by_key(src: Prose, tgt: Prose, likeness: Likeness) -> Trial:
     """Two dictionaries' texts for the keys that both have, in one order."""
     texts: list[defaultdict[str, list[Passage]]] = [defaultdict(list), defaultdict(list)]
@@ -97,8 +110,8 @@ def _key_by_key(src: Prose, tgt: Prose, likeness: Likeness) -> Trial:
     return Trial("named", left, right, copies / (len(both) + 1), likeness, 0, {Reason.COPIED_BLOCK: 2 * copies}, True)
 
 
-def _within_keys(trial: Trial, texts: tuple[Text, Text], groups: list[Group]) -> list[Group]:
-    def keys(group: Group) -> set[int]:
+def _within_keys(trial: Trial, texts: tuple[Text, Text], groups: list[Signed]) -> list[Signed]:
+    def keys(group: Signed) -> set[int]:
         sides = zip((trial.src, trial.tgt), texts, (group.src, group.tgt), strict=True)
         return {passages[text.blocks[at]].target for passages, text, places in sides for at in places}
 
@@ -112,6 +125,8 @@ def two_pages(src: Prose, tgt: Prose, likeness: Likeness, *, named: bool) -> Tri
     targets = [{p.target for p in page.passages if p.text not in copies} for page in (src, tgt)]
     copied = sum(len(p.text) for p in tgt.body if p.text in copies) / (sum(len(p.text) for p in tgt.body) + 1)
     sides = _without_copies(src.passages, copies, targets[1]), _without_copies(tgt.passages, copies, targets[0])
+    if named and all(map(_is_listing, sides)):
+        sides = _summaries_as_prose(sides[0]), _summaries_as_prose(sides[1])
     twice = sum(p.text in copies for page in (src, tgt) for p in page.passages)
     links = len(src.passages) + len(tgt.passages) - twice - sum(map(len, sides))
     return Trial(
@@ -147,10 +162,10 @@ def _own_lengths(passages: Sequence[Passage], text: Text, language: str, lexicon
     return lengths
 
 
-def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Group], lexicon: Lexicon) -> Features:
+def _features(trial: Trial, texts: tuple[Text, Text], groups: Sequence[Signed], lexicon: Lexicon) -> Features:
     src = _own_lengths(trial.src, texts[0], lexicon.pair.src, lexicon)
     tgt = _own_lengths(trial.tgt, texts[1], lexicon.pair.tgt, lexicon)
-    sizes = [(sum(src[a.start : a.stop]), sum(tgt[b.start : b.stop]), score) for a, b, score in groups]
+    sizes = [(sum(src[a.start : a.stop]), sum(tgt[b.start : b.stop]), score) for a, b, score, _ in groups]
     sizes = [size for size in sizes if size[0] and size[1] and size[2] >= STRAY]
     # A loose translation is as good a sign of twin pages as an exact one.
     aligned = [sum(size[side] * min(size[2] / CONFIDENT, 1) for size in sizes) for side in (0, 1)]
@@ -186,9 +201,9 @@ def examine(trials: Sequence[Trial], lexicon: Lexicon) -> list[tuple[Features, l
     """Align each trial's texts, and measure it."""
     src, tgt = lexicon.pair.src, lexicon.pair.tgt
     texts = [(text_of(trial.src, src), text_of(trial.tgt, tgt)) for trial in trials]
-    aligned = map(_within_keys, trials, texts, align_many(texts, lexicon))
+    aligned = map(_within_keys, trials, texts, align_with_signs(texts, lexicon))
     return [
-        (_features(trial, (left, right), groups, lexicon), segments_of(left, right, groups, lexicon.pair))
+        (_features(trial, (left, right), groups, lexicon), segments_of(left, right, for_the_web(groups), lexicon.pair))
         for trial, (left, right), groups in zip(trials, texts, aligned, strict=True)
     ]
 

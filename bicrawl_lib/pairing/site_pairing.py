@@ -27,11 +27,12 @@ from bicrawl_lib.store.verdicts import Verdict
 ONE_PAGE = "both languages on one page"
 # On a site without translations, a few of many candidates look alike by chance: manuals repeat their phrases.
 # So until a site has passed, a pair must be sure, or the likely ones must add up: their scores to ENOUGH_LIKELY and to
-# CHANCE_SHARE of its pages in the rarer language, or their number to most of a tiny site. The test web's look-alike
-# sites reach 0.9 at most.
+# CHANCE_SHARE of its pages in the rarer language, or their number to TOO_MANY_FOR_CHANCE of those. The test web's
+# look-alike site reaches 2.5 on 35 pages. Twins that the site names were not picked from many, so they count for more.
 SURE = 0.95
-ENOUGH_LIKELY = 2.5
-CHANCE_SHARE = 0.04
+ENOUGH_LIKELY = 3.0
+CHANCE_SHARE = 0.1
+NAMED_WEIGHT = 1.4
 TOO_MANY_FOR_CHANCE = 0.3
 UNPROVEN = "a likely match, but not sure enough on a site that has shown no translations"
 ROWS_AT_ONCE = 5000
@@ -169,7 +170,7 @@ class Pairing:
         for pair in pairs:
             if seen.isdisjoint(wordings := [self.site.all[page_id].wording for page_id in pair.ids]):
                 seen.update(wordings)
-                scores.append(pair.score)
+                scores.append(pair.score * (NAMED_WEIGHT if pair.basis == "named" else 1))
         rare = sum(self.site.all[page_id].language in wanted_by(self.pair).rare for page_id in self.usable)
         return sum(scores) >= max(ENOUGH_LIKELY, CHANCE_SHARE * rare) or len(scores) >= TOO_MANY_FOR_CHANCE * rare
 

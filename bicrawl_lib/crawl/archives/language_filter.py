@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+import numpy as np
+
 from bicrawl_lib.crawl.ingest.reading import read
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.extract.blocks import CODE, LINK
@@ -18,13 +20,13 @@ from bicrawl_lib.lang.scripts import LATIN, runs_of
 # A language switch, a name or an untranslated footer falls short of one of these; half a bilingual page passes both.
 FEWEST_LETTERS = 40
 SMALLEST_SHARE = 0.2
-# The quick identifier sees this many stretches of a page's text, each so long.
-STRETCHES, STRETCH_BYTES = 8, 400
+# The quick identifier sees the start of a page's longest runs of text.
+RUNS, RUN_BYTES = 8, 120
 
 _ASCII = bytes(range(128))
 _ESCAPED_LETTER = re.compile(rb"&#(?:\d{3,6}|[xX][0-9a-fA-F]{3,5});?")
 _SEVEN_BIT_ESCAPE = b"\x1b"  # of ISO 2022
-_MARKUP = re.compile(rb"<(?:(script|style)\b[^<]*+(?:<(?!/\1)[^<]*+)*+|[^<>]*+>)", re.IGNORECASE)
+_CODE = (b"<script", b"<style", b"<!--")
 
 
 class Sieve:
@@ -55,7 +57,9 @@ class Sieve:
         )
 
     def _may_show(self, response: Response, sought: Collection[str]) -> bool:
-        body = response.body
+        body, latin = response.body, [language for language in sought if self._scripts[language].latin]
+        if self._own_letters.keys().isdisjoint(sought) and b"\0" not in body[:4]:  # any encoding but UTF-16 will do
+            return _may_have(body, latin)
         try:
             beyond_ascii = "" if body.isascii() else body.translate(None, _ASCII).decode()
             recoded = _SEVEN_BIT_ESCAPE in body
@@ -70,16 +74,29 @@ class Sieve:
             letters = "".join(self._own_letters[language].findall(beyond_ascii))
             if self._scripts[language].length(letters) >= FEWEST_LETTERS:
                 return True
-        latin = [language for language in sought if self._scripts[language].latin]
         return bool(latin) and _may_have(body, latin)
+
+
+def _longest_runs(page: bytes) -> bytes:
+    """Reading all of a page's markup would take longer than unpacking it. The widest gaps between tags hold prose."""
+    starts = np.flatnonzero(np.frombuffer(page + b"<", np.uint8) == ord("<"))
+    if len(starts) < 2:
+        return page[: RUNS * RUN_BYTES]
+    widths, runs = starts[1:] - starts[:-1], list[bytes]()
+    widest = widths.argpartition(-4 * RUNS)[-4 * RUNS :] if len(widths) > 4 * RUNS else np.arange(len(widths))
+    for width, start in sorted(zip(widths[widest].tolist(), starts[widest].tolist(), strict=True), reverse=True):
+        if not page.startswith(_CODE, start) and (text := page.find(b">", start, start + width) + 1):
+            run = page[text : start + width].lstrip()[: RUN_BYTES if len(widths) > RUNS else RUNS * RUN_BYTES]
+            if len(run) > 1 and b"{" not in run:
+                runs.append(run)
+                if len(runs) == RUNS:
+                    break
+    return b" ".join(runs)
 
 
 def _may_have(page: bytes, languages: Collection[str]) -> bool:
     """For languages that their letters don't give away."""
     if not all(classifiers.cld2_knows(language, LATIN) for language in languages):
         return True
-    text = b" ".join(_MARKUP.sub(b" ", page).split())
-    step = max(len(text) // STRETCHES, STRETCH_BYTES)
-    sample = b"".join(text[at : at + STRETCH_BYTES] for at in range(0, len(text), step))
-    found = classifiers.shares(html.unescape(sample.decode(errors="ignore")), guess=True)
-    return any(not neighbours(language).isdisjoint(found) for language in languages)
+    found = classifiers.shares(html.unescape(_longest_runs(page).decode(errors="ignore")))
+    return any(found.get(code, 0) >= SMALLEST_SHARE / 2 for language in languages for code in neighbours(language))

@@ -151,7 +151,8 @@ def _apart(before: str, after: str, left: Element, right: Element, box: Element,
             return True
         # A template puts unlike elements side by side; in a paragraph, that is an author's emphasis.
         templated = glued or "\n" in gap or "class" in left.attributes or "class" in right.attributes
-        if templated and (glued or not first.isdigit()) and left.name != right.name and box.tag != "p":
+        named = "class" in left.attributes and "class" in right.attributes and not glued
+        if templated and (glued or not first.isdigit()) and left.name != right.name and (box.tag != "p" or named):
             return True
     if not glued and right is _BARE and left.tag != "a" and not box.hints & style_hints.HEADING:
         return _is_lead_in(before, after, left) or None

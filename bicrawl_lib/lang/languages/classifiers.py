@@ -1,16 +1,28 @@
-"""The two classifiers, in our codes. CLD2 is quick, and admits to not knowing; langid is finer, but slow to load."""
+"""The two classifiers, in our codes. CLD2 is quick, and admits to not knowing; langid is finer, but slower.
+
+CLD2 has no wheel for some platforms. There langid answers its questions too.
+"""
 
 import re
+from collections import Counter
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
-
-import pycld2
 
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.languages.codes import CODES, from_code
+from bicrawl_lib.lang.languages.neighbours import neighbours
 from bicrawl_lib.lang.scripts import family
 from bicrawl_lib.paths import cached
 
+HAS_CLD2 = find_spec("pycld2") is not None
+# In CLD2's place, langid judges a text in pieces of about so many letters. It is sure of one from this probability
+# on, with the language's neighbours, and an expected language counts so many times.
+PIECE_LETTERS = 250
+SURE = 0.5
+EXPECTED_ODDS = 5
+# With no second classifier to agree, it must be this sure that a text is not in some language that it doesn't know.
+CERTAIN = 0.99
 # langid is no better on more letters than these.
 SAMPLE_LETTERS = 1000
 # Both tell languages apart in these scripts. In any other they have little choice, and would name a stranger wrongly.
@@ -27,6 +39,8 @@ _REFUSED = re.compile(
 
 @cache
 def _from_cld2() -> dict[str, str]:
+    import pycld2
+
     labels = {label for name, label in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
     ours = {label: tag.language for label in labels if (tag := from_code(label))} | _CLD2_MEANS
     return {label: language for label, language in sorted(ours.items(), reverse=True) if language}
@@ -42,7 +56,7 @@ def _taught(language: str, script: str) -> bool:
 
 
 def cld2_knows(language: str, script: str) -> bool:
-    return language in _to_cld2() and _taught(language, script)
+    return language in (_to_cld2() if HAS_CLD2 else CODES) and _taught(language, script)
 
 
 def langid_knows(language: str, script: str) -> bool:
@@ -51,6 +65,10 @@ def langid_knows(language: str, script: str) -> bool:
 
 def shares(text: str, *, expected: str | None = None, guess: bool = False) -> dict[str, float]:
     """The languages that CLD2 finds, the largest first. Unless told to `guess`, it finds none where it is unsure."""
+    if not HAS_CLD2:
+        return _shares_by_langid(text, expected, guess)
+    import pycld2
+
     hint = {"hintLanguage": label} if (label := _to_cld2().get(expected or "")) else {}
     try:
         _, _, found = pycld2.detect(text, isPlainText=True, bestEffort=guess, **hint)
@@ -58,6 +76,18 @@ def shares(text: str, *, expected: str | None = None, guess: bool = False) -> di
         _, _, found = pycld2.detect(_REFUSED.sub(" ", text), isPlainText=True, bestEffort=guess, **hint)
     ours = _from_cld2()
     return {ours[label]: percent / 100 for _, label, percent, _ in found if label in ours}
+
+
+def _shares_by_langid(text: str, expected: str | None, guess: bool) -> dict[str, float]:
+    count, found = max(len(text) // PIECE_LETTERS, 1), Counter[str]()
+    for at in range(count):
+        ranking = likelihoods(text[len(text) * at // count : len(text) * (at + 1) // count])
+        if expected in ranking:
+            ranking[expected] *= EXPECTED_ODDS
+        best = max(ranking, key=ranking.__getitem__, default=None)
+        if best and (guess or sum(ranking.get(code, 0) for code in neighbours(best)) >= SURE * sum(ranking.values())):
+            found[best] += 1
+    return {language: pieces / count for language, pieces in found.most_common()}
 
 
 def favourite(text: str, *, expected: str | None = None, guess: bool = False) -> str | None:
@@ -79,3 +109,9 @@ def likelihoods(text: str) -> dict[str, float]:
     """langid's, the greatest first. Empty for what it takes for code and the like."""
     ranking = model().rank(text[:SAMPLE_LETTERS])
     return {} if ranking[0][0] == "zxx" else dict(ranking)
+
+
+def is_confirmed(language: str, text: str) -> bool:
+    """Whether langid agrees with what `favourite` found."""
+    ranking = likelihoods(text)
+    return language == next(iter(ranking), None) and (HAS_CLD2 or ranking[language] >= CERTAIN)
