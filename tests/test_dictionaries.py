@@ -162,3 +162,24 @@ def test_a_switch_is_used_in_the_browser_where_reading_finds_nothing(home, web):
     ]
     assert home.run(*seeds).pairs == pairs(0, 1, 2)
     assert home.verdicts == {"a.test": "bilingual", "b.test": "bilingual", "c.test": "blacklisted"}
+
+
+def test_a_dictionary_of_short_labels_in_latin_letters_is_paired_key_by_key(home, web):
+    texts = {
+        "nav.home": ("Beranda", "Home"),
+        "nav.about": ("Tentang Kami", "About Us"),
+        "hero.title": ("Kopi segar setiap pagi", "Fresh coffee every morning"),
+        "hero.text": ("Kami membeli biji kopi langsung dari petani.", "We buy coffee beans directly from farmers."),
+        "form.id": ("Nomor pelanggan", "Customer number"),
+        "form.send": ("Kirim pesan", "Send message"),
+        "hours": ("Toko kami buka setiap hari kecuali hari Minggu.", "Our shop is open every day except Sunday."),
+    }
+    for side, language in enumerate(("id", "en")):
+        nested = {}
+        for key in sorted(texts, reverse=bool(side)):
+            section, _, name = key.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[name] = texts[key][side]
+        web.add(f"http://a.test/locales/{language}.json", "\ufeff" + json.dumps(nested), headers=JSON)
+    body = "".join(f'<p data-i18n="{key}">{en}</p>' for key, (_, en) in texts.items())
+    web.add("http://a.test/", f"<html>{body}<script>fetch('locales/' + lang + '.json').then(show)</script>")
+    assert home.configure(pair=["id-en"]).run("http://a.test/").pairs == set(texts.values())

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from bicrawl_lib.crawl import answers
 from bicrawl_lib.crawl.answers import Answer
 from bicrawl_lib.crawl.connectivity import is_sound
-from bicrawl_lib.crawl.dictionary_search import DATA_FILE, Found, found_in, likely_files, twin_dictionaries
-from bicrawl_lib.crawl.ingest.dictionaries import FEWEST_TEXTS, language_of
+from bicrawl_lib.crawl.dictionary_search import DATA_FILE, Dictionaries, fills, likely_files
+from bicrawl_lib.crawl.ingest.dictionaries import language_of
 from bicrawl_lib.crawl.ingest.parsing import SHELL_LETTERS
 from bicrawl_lib.crawl.ingest.reading import Reading, read
 from bicrawl_lib.crawl.language_switches import SwitchFinder
@@ -40,9 +40,6 @@ DICTIONARY_FILES = 4
 MOST_FAILURES = 3
 # Pages that only scripts lead to, which then become ordinary links.
 HIDDEN_PAGES = 20
-# The first keys of a dictionary, which are looked for in the pages.
-MOST_KEYS = 300
-_SCRIPT = re.compile(r"(?is)<script\b.*?(?:</script|\Z)")
 _TELLING = re.compile(r"(?i)lang|locale|i18n|translat|menu|nav|head|top|foot")
 _LIBRARY = re.compile(
     r"(?i)jquery|bootstrap|modernizr|polyfill|popper|swiper|slick|carousel|lazy|analytics|gtag|highlight|prism|mathjax"
@@ -66,7 +63,7 @@ class Search:
         self._allowance = min(ALLOWANCE, MOST_REQUESTS - 2 - self._site.probed) if self._site.probing else ALLOWANCE
         self._tried: set[int] = set()
         self._resources: dict[str, Response | None] = {}
-        self._dictionaries: dict[str, list[Found]] = {}
+        self._dictionaries = Dictionaries(self._scope.wanted)
         self._rendered: Response | None = None
         self._hidden: dict[Target, None] = {}
         self._failures = 0
@@ -143,44 +140,28 @@ class Search:
 
     def _seek_dictionaries(self, page: _Page, finder: SwitchFinder, language: str, *, has_switch: bool) -> Steps[bool]:
         """Whether the pages, their scripts or the files that those load have the language's texts, key by key."""
-        wanted, found = self._scope.wanted, list[Found]()
-        for known in self._pages:
-            found += self._dictionaries_in(known.response)
-        for resource in self._resources.values():
-            found += self._dictionaries_in(resource) if resource and not _is_markup(resource) else ()
+        wanted, shelf = self._scope.wanted, self._dictionaries
         for sought in (language, *(other for other in wanted.languages if other != language)):
-            if sought != language and not any(language_of(one.tag, wanted) == language for one in found):
-                return False
             codes = [*islice(finder.hints.codes if sought == language else (), 2), sought]
             hrefs = likely_files(finder.hints, sought, codes, filter(self._resources.get, self._resources), wanted)
             urls = [url for href in hrefs if (url := clean(href, page.reading.base)) and url not in self._resources]
             for url in list(dict.fromkeys(urls))[:DICTIONARY_FILES]:
-                if (resource := (yield from self._resource(page, url))) and not _is_markup(resource):
-                    found += self._dictionaries_in(resource)
+                yield from self._resource(page, url)
+            sources = [known.response for known in self._pages]
+            sources += [one for one in self._resources.values() if one and not _is_markup(one)]
+            if not shelf.has(language, sources):
+                return False
         # A library brings its own dictionaries. The site's have a switch, or fill its pages.
-        shown = {block.text for known in self._pages for block in known.reading.document.blocks}
-        markup = "".join(_SCRIPT.sub("", _text(known.response)) for known in self._pages)
-        chosen: dict[str, Found] = {}
-        for both in twin_dictionaries(found, language, wanted):
-            uses = sum(
-                text in shown or f'"{key}"' in markup or f'"{key.partition(".")[2] or key}"' in markup
-                for key, text in islice(both[1].texts.items(), MOST_KEYS)
-            )
-            if has_switch or uses >= FEWEST_TEXTS or _size(page.reading) < SHELL_LETTERS:
-                chosen |= {one.url: one for one in both}
-        for url, one in chosen.items():
-            link, response = self._link(self._scope.target(url), language_of(one.tag, wanted)), one.as_version
+        unasked = has_switch or _size(page.reading) < SHELL_LETTERS
+        shown = [(_text(known.response), known.reading.document.blocks) for known in self._pages]
+        twins = [both for both in shelf.twins(language, sources) if unasked or fills(both[1], shown)]
+        for one in chain.from_iterable(twins):
+            link = self._link(self._scope.target(one.url), language_of(one.tag, wanted))
             if link.id not in self._tried:
                 self._tried.add(link.id)
-                self._found.append(
-                    Answer(link, response, read(response, self._scope.template(self._site.name), wanted))
-                )
-        return bool(chosen)
-
-    def _dictionaries_in(self, response: Response) -> list[Found]:
-        if response.url not in self._dictionaries:
-            self._dictionaries[response.url] = found_in(response, self._scope.wanted)
-        return self._dictionaries[response.url]
+                reading = read(one.as_version, self._scope.template(self._site.name), wanted)
+                self._found.append(Answer(link, one.as_version, reading))
+        return bool(twins)
 
     def _use_switch(self, page: _Page, language: str) -> Steps[Reading | None]:
         """The page in the language, as the browser shows it. A switch may also turn out to lead to another URL."""
