@@ -148,9 +148,15 @@ class Corpus:
 
     def configure(self, **settings: object) -> None:
         """Store settings, for every later command, script and DAG run. None gives one its default again."""
+        from bicrawl_lib import shared_settings
+
         if "pair" in settings:
             raise BicrawlError("To change the language pairs, use add_pair and remove_pair.")
-        homes.change_settings(self.settings.home, settings)
+        if (self.settings.home / FILE_NAME).exists():
+            homes.change_settings(self.settings.home, settings)
+        else:
+            load(self.settings.home, **settings)
+            shared_settings.change(self.db, settings, self.settings.home)
         self._given = {name: value for name, value in self._given.items() if name not in settings}
         self.reload()
 

@@ -18,7 +18,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, C
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.interface import flag
+from bicrawl_lib.interface import either, flag, option
 from bicrawl_lib.lang.languages import Pair
 
 if TYPE_CHECKING:
@@ -299,7 +299,7 @@ class Settings(BaseSettings):
         """The home's pair that --pair names. A home with only one needs no name."""
         held = " and ".join(map(str, self.pairs))
         if typed is None and len(self.pairs) > 1:
-            raise BicrawlError(f"This home holds {held}. Choose one with --pair.")
+            raise BicrawlError(f"This home holds {held}. Choose one with {option('pair')}.")
         pair = self.pairs[0] if typed is None else Pair.parse(typed)
         if pair not in self.pairs:
             raise BicrawlError(f"This home holds {held}, not {pair}.")
@@ -346,7 +346,7 @@ def read_file(path: Path) -> dict[str, Any]:
 def _explain(error: ValidationError, origins: Mapping[str, str]) -> str:
     problem = error.errors()[0]
     path = [str(part) for part in problem["loc"] if not isinstance(part, int)]
-    where = f"{'.'.join(path)} ({origins.get(path[0], 'default')})"
+    where = either(f"{'.'.join(path)} ({origins.get(path[0], 'default')})", option(path[0]))
     if problem["type"] == "extra_forbidden":
         known = Template.model_fields if path[0] == "sites" else Settings.model_fields
         close = difflib.get_close_matches(path[-1], known, 1)

@@ -10,6 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.paths import atomic_write, cache_folder
 from bicrawl_lib.settings import PRIVATE, file_settings
 from bicrawl_lib.store import stored_settings
@@ -66,3 +67,16 @@ def from_others(db: Database, source: str) -> dict[str, Any]:
             table[name] = str(cache_folder() / "files" / table[name])
             write_file(Path(table[name]), content)
     return values
+
+
+def change(db: Database, values: Mapping[str, Any], folder: Path) -> None:
+    """For a corpus that has no settings file here. None takes back what was set in this way."""
+    if local := [name for name in values if name in _NOT_SHARED]:
+        raise BicrawlError(f"{local[0]} is not stored in the database. Set it where the corpus is opened.")
+    for name, value in values.items():
+        plain, files = with_files({name: value}, folder)
+        setting = StoredSetting("configure", name, as_json(plain[name]))
+        if value is None:
+            stored_settings.remove(db, setting)
+        else:
+            stored_settings.put(db, setting, files)

@@ -1,10 +1,13 @@
 """`bicrawl explain`."""
 
 import re
+from contextvars import copy_context
 
 from planted import command, refusal
 
 from bicrawl_lib.demo import web as sample
+from bicrawl_lib.interface import page_labels
+from bicrawl_lib.reports import advice
 
 
 def story(home, what):
@@ -66,3 +69,12 @@ def test_each_obstacle_is_named_with_what_to_do(home, sample_web):
     assert re.search("Not prose blocks left out: boilerplate: .* Not prose", story(home, f"{site}/zh/1.html"))
     assert "\x9b" not in story(home, f"{site}/en/odd.html")
     assert "Verdict unreachable" in story(home, "down.invalid")
+
+
+def test_no_advice_on_a_page_names_a_command_or_a_flag():
+    def on_a_page():
+        page_labels.set({})
+        return [advice.for_reason(reason) for reason in advice._ADVICE]
+
+    assert "`bicrawl remine`" in advice.for_reason("weak")
+    assert not [text for text in copy_context().run(on_a_page) if re.search(r"`bicrawl | --\w|[{}]", text)]

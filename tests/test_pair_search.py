@@ -29,6 +29,14 @@ from bicrawl_lib.store import search_segments as stored
         ("zh-en", "We don’t  know.", "DON'T know", "don’t  know"),
         ("de-en", "Die Straße ist ﬁn", "STRASSE", "Straße"),
         ("ar-en", "ذهب مُحَمَّد", "محمد", "مُحَمَّد"),
+        ("ar-en", "ذهب إلى السوق", "الى", "إلى"),
+        ("fr-en", "La sécurité des Œufs", "securite des oeufs", "sécurité des Œufs"),
+        ("tr-en", "Kırmızı ışık, İstanbul", "IŞIK, istanbul", "ışık, İstanbul"),
+        ("vi-en", "Đường phố", "duong", "Đường"),
+        ("ru-en", "Ёлка", "елка", "Ёлка"),
+        ("hi-en", "काम करो", "कम", None),
+        ("th-en", "ไม่ได้", "ไมได", None),
+        ("ja-en", "がっこう", "かっこう", None),
         ("zh-en", "They are still here.", "rest", None),
         ("zh-en", "It costs 1.5 yuan.", "15", None),
     ],
@@ -120,3 +128,14 @@ def test_the_index_follows_corrections_and_keeps_no_trace_of_a_forgotten_site(ho
     assert not traces() and "volcano" not in str(db.rows("TABLE edits"))
     search_index.catch_up(db)
     assert not traces() and found(home, "archive").total == 1
+
+
+def test_a_spelling_that_only_a_later_source_has_is_found_and_shown(home, small_segments):
+    plant(home, "http://a.test/1", [("请发送电子邮件给我们。", "Please send us an email.", 0.9)]).run()
+    search_index.catch_up(home.db)
+    plant(home, "http://b.test/1", [("请发送电子邮件给我们。", "Please send us an e-mail.", 0.6)]).run()
+    search_index.catch_up(home.db)
+    assert [(one.site, one.tgt[-7:]) for one in found(home, "e-mail").pairs] == [("b.test", "e-mail.")]
+    assert [one.site for one in found(home, "send us").pairs] == ["a.test"]
+    command(home, "forget", "b.test", "--yes")
+    assert not found(home, "e-mail").total

@@ -60,6 +60,12 @@ def make_dag(
         corpus.given_settings()  # a fault shows among Airflow's import errors
     if isinstance(schedule, str):
         schedule = None if schedule == "off" else CronTriggerTimetable(schedule, timezone=timezone or "UTC")
+    defaults = {**TASK_DEFAULTS, **({"pool": pool} if pool else {}), **(default_args or {})}
+    theirs = defaults.get("on_failure_callback") or []
+    defaults["on_failure_callback"] = [
+        lambda context: _tasks().note_failure(corpus, context["ti"].task_id),
+        *(theirs if isinstance(theirs, list) else [theirs]),
+    ]
     usual: dict[str, Any] = {
         "description": "Crawl, detect and mine: one round, which starts the next",
         "doc_md": RUNBOOK.read_text(),
@@ -71,7 +77,7 @@ def make_dag(
         max_active_runs=1,
         params={**PARAMS, **for_dag.pop("params", {})},
         tags={corpus.tag, *tags},
-        default_args={**TASK_DEFAULTS, **({"pool": pool} if pool else {}), **(default_args or {})},
+        default_args=defaults,
         **usual | for_dag,
     ) as dag:
         _round(dag_id, corpus, delta)

@@ -5,6 +5,7 @@ A DAG file makes one each time that it is parsed, so all that is heavy is import
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,11 @@ def url_of(connection: Any) -> str:
         query["host"], host = host, None
     parts = (connection.login or None, connection.password or None, host, connection.port, connection.schema or None)
     return URL.create("postgresql", *parts, query).render_as_string(hide_password=False)
+
+
+def asked_at(run_after: datetime, params: Mapping[str, Any]) -> datetime:
+    """When a run's first round was triggered or due. A person's Stop ends all that was asked for before it."""
+    return datetime.fromisoformat(params["asked_at"]) if params.get("asked_at") else run_after
 
 
 @dataclass(frozen=True)

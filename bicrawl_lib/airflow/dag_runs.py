@@ -11,9 +11,10 @@ from airflow.utils.types import DagRunTriggeredByType
 from sqlalchemy import select, update
 
 from bicrawl_lib.airflow import TAG
-from bicrawl_lib.airflow.activity import DagState
-from bicrawl_lib.airflow.dag_corpus import DagCorpus, url_of
+from bicrawl_lib.airflow.activity import DagState, stopping
+from bicrawl_lib.airflow.dag_corpus import DagCorpus, asked_at, url_of
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.store.database import Database
 
 ACTIVE = ("queued", "running")
 
@@ -48,13 +49,16 @@ def state(dag_id: str) -> DagState:
             select(DagModel.is_paused, DagModel.next_dagrun_create_after).where(DagModel.dag_id == dag_id)
         ).one()
         active = session.scalar(runs.where(DagRun.state.in_(ACTIVE)).order_by(DagRun.id))
+        asked = session.execute(
+            select(DagRun.run_after, DagRun.conf).where(DagRun.dag_id == dag_id, DagRun.state.in_(ACTIVE))
+        ).all()
         last = session.scalar(runs.where(DagRun.state.not_in(ACTIVE)).order_by(DagRun.id.desc()))
         present = session.execute(tasks.where(TaskInstance.run_id == active)).all()
         past = session.execute(tasks.where(TaskInstance.run_id == last, TaskInstance.state == "failed")).all()
     return DagState(
         paused=paused,
         next_run=None if paused else next_run,
-        active=active is not None,
+        asked_at=max((asked_at(run_after, conf or {}) for run_after, conf in asked), default=None),
         at_work=sorted({task_id for task_id, its, _ in present if its == "running"}),
         waiting_since=min((queued for _, its, queued in present if its == "queued" and queued), default=None),
         last_run=last,
@@ -62,11 +66,11 @@ def state(dag_id: str) -> DagState:
     )
 
 
-def start(dag_id: str, user: str, seeds: list[str] | None = None) -> None:
-    """Unpause the DAG, and trigger it unless a run is under way."""
+def start(dag_id: str, user: str, seeds: list[str] | None = None, db: Database | None = None) -> None:
+    """Unpause the DAG, and trigger it unless a run is under way. After one that is stopping, the new one follows."""
     with create_session() as session:
         session.execute(update(DagModel).where(DagModel.dag_id == dag_id).values(is_paused=False))
-    if not state(dag_id).active:
+    if not (now := state(dag_id)).active or (db and stopping(db, now)):
         trigger_dag(
             dag_id,
             triggered_by=DagRunTriggeredByType.UI,

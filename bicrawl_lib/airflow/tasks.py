@@ -19,9 +19,11 @@ try:
 except ImportError:  # before Airflow 3.2
     from airflow.exceptions import AirflowFailException, AirflowSkipException  # type: ignore[no-redef]
 
+from contextlib import suppress
+
 from bicrawl_lib import spare_cores
 from bicrawl_lib.airflow import local
-from bicrawl_lib.airflow.dag_corpus import DagCorpus
+from bicrawl_lib.airflow.dag_corpus import DagCorpus, asked_at
 from bicrawl_lib.airflow.task_watch import counted, report, watching
 from bicrawl_lib.corpus import search_index
 from bicrawl_lib.crawl.seeds import typed
@@ -65,11 +67,6 @@ def _stop_at(run: DagRunProtocol, settings: Settings, params: Params) -> datetim
     return (run.run_after if run.run_type == "scheduled" else run.start_date or run.run_after) + settings.window
 
 
-def _asked_at(run: DagRunProtocol, params: Params) -> datetime:
-    """When the chain was triggered or due. A person's Stop ends every chain that was asked for before it."""
-    return datetime.fromisoformat(params["asked_at"]) if params.get("asked_at") else run.run_after
-
-
 def begin(corpus: DagCorpus, run: DagRunProtocol, params: Params) -> int | None:
     """Returns the round's id, or None if its window has closed."""
     with home(corpus, prepare=True) as (db, settings):
@@ -84,7 +81,7 @@ def begin(corpus: DagCorpus, run: DagRunProtocol, params: Params) -> int | None:
             log.info("The window closed at %s, so there is no round.", end)
             return None
         round_id = round_tasks.begin(db, settings, end, first=first, everything=params["refresh"])
-        if deployment.stopped_since(db, _asked_at(run, params)):
+        if deployment.stopped_since(db, asked_at(run.run_after, params)):
             rounds.stop(db)
         log.info("Round %d is open. The window closes at %s.", round_id, end)
         report(f"Round {round_id}", counted(db, round_id))
@@ -124,14 +121,14 @@ def close(corpus: DagCorpus, round_id: int | None, run: DagRunProtocol, params: 
         report(f"Round {round_id}", outcome.counts)
         search_index.catch_up(db)
         first_round, end = params.get("first_round", round_id), _stop_at(run, settings, params)
-        asked_at, left = _asked_at(run, params), params["rounds"] and params["rounds"] - 1
+        asked, left = asked_at(run.run_after, params), params["rounds"] and params["rounds"] - 1
         failure = rounds.failure(db)
         # Besides a person's Stop and an outage, only a pause stops a round, and the DAG has since been resumed.
         more = outcome.more or (rounds.get(db, round_id).stopped and not failure)
-        if deployment.stopped_since(db, asked_at):
+        if deployment.stopped_since(db, asked):
             log.info("The chain ends here: a person has stopped it.")
         elif more and left != 0 and datetime.now(UTC) < end:
-            times = {"stop_at": end.isoformat(), "asked_at": asked_at.isoformat()}
+            times = {"stop_at": end.isoformat(), "asked_at": asked.isoformat()}
             return {"rounds": left, "first_round": first_round, **times}
         elif failure:
             raise BicrawlError(failure)
@@ -182,3 +179,9 @@ def announce(corpus: DagCorpus) -> dict[str, object]:
     if not changed:
         raise AirflowSkipException("The corpus has not changed.")
     return {"since": since, "round": last, "pairs": sizes}
+
+
+def note_failure(corpus: DagCorpus, task: str) -> None:
+    """So that `status` and the pages know of it too. The task may have failed for want of the database."""
+    with suppress(Exception), Database(corpus.url()) as db:
+        rounds.note_failed_task(db, task)

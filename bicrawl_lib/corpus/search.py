@@ -80,7 +80,7 @@ def search(db: Database, pair: str, text: str, *, site: Site | None = None, offs
     if offset >= DEEPEST:
         raise BicrawlError(f"Only the first {DEEPEST:,} matches are shown. Narrow the search, or download the corpus.")
     fold, deadline = Folding(Pair.parse(pair)), time.monotonic() + COUNTING_SECONDS
-    query, matches = fold(text.replace("\0", "")), dict[int, None]()
+    query, matches = fold(text.replace("\0", "")), dict[int, int]()  # the page pair that spells each so
     with db.begin():
         stored.freeze(db)
         on_site = stored.ids_on_site(db, pair, site.id, SMALL_SITE) if site else None
@@ -98,9 +98,9 @@ def search(db: Database, pair: str, text: str, *, site: Site | None = None, offs
                 exact = False
                 break
             if ids := [one for one in ids if on_site is None or one in on_site]:
-                read = stored.current_texts(db, pair, ids, site.id if site else None)
-                holding = {row.id for row in read if not query or query in fold(row.tgt) or query in fold(row.src)}
-                matches |= dict.fromkeys(one for one in ids if one in holding)
+                read = stored.spellings(db, pair, ids, site.name if site else None)[::-1]
+                holding = {row.id: row.page_pair_id for row in read if query in fold(row.tgt) or query in fold(row.src)}
+                matches |= {one: holding[one] for one in ids if one in holding}
             passed += stand_for
-        pairs = reviews.shown(db, pair, list(matches)[offset : offset + limit], site=site.name if site else None)
+        pairs = reviews.shown_from(db, dict(list(matches.items())[offset : offset + limit]))
     return Found(pairs, len(matches) if exact else round(len(matches) * size / passed), exact, whole - size)

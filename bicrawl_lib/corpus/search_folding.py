@@ -7,14 +7,22 @@ import unicodedata
 from bisect import bisect_left
 
 import regex
+from anyascii import anyascii
 
 from bicrawl_lib.lang.languages import Pair, particulars
 
 _ALIKE = {
-    sign: plain for plain, signs in {"'": "‘’‚‛ʻʼ′`", '"': "“”„‟«»「」『』", "-": "‐‑‒–—―−"}.items() for sign in signs
+    sign: plain
+    for plain, signs in {"'": "‘’‚‛ʻʼ′`", '"': "“”„‟«»「」『』", "-": "‐‑‒–—―−", "ي": "ىی", "ك": "ک", "ه": "ة"}.items()
+    for sign in signs
 }
-# Signs that can't be seen, and the vowel points and the stretching stroke that most writers leave out.
-_UNREAD = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]")
+# Signs that can't be seen, accents, and the points and the stretching stroke that most writers of Arabic and Hebrew
+# leave out. The marks of other scripts are their vowels and tones, and stay.
+_UNREAD = regex.compile(
+    r"[\p{Cf}\p{Variation_Selector}\p{Block=Combining_Diacritical_Marks}\u0640[\p{Mn}&&[\p{scx=Arabic}\p{scx=Hebrew}]]]",
+    regex.V1,
+)
+_LATIN = regex.compile(r"\p{Latin}")
 _UNSPACED = r"[\p{Line_Break=Complex_Context}\p{Line_Break=Ideographic}]"
 _OPTIONAL_SPACE = regex.compile(f" (?:(?<={_UNSPACED} )|(?={_UNSPACED}))")
 
@@ -22,7 +30,10 @@ _OPTIONAL_SPACE = regex.compile(f" (?:(?<={_UNSPACED} )|(?={_UNSPACED}))")
 class _Characters(dict[int, str]):
     def __missing__(self, code: int) -> str:
         sign = chr(code)
-        plain = str(int(sign)) if sign.isdecimal() else "" if _UNREAD.match(sign) else _ALIKE.get(sign, sign)
+        bare = unicodedata.normalize("NFC", _UNREAD.sub("", unicodedata.normalize("NFD", sign)))
+        plain = str(int(sign)) if sign.isdecimal() else _ALIKE.get(bare, bare)
+        if _LATIN.match(plain):  # such as œ, ø and ı, which Unicode doesn't take apart
+            plain = anyascii(plain).lower() or plain
         self[code] = plain
         return plain
 

@@ -6,6 +6,7 @@ and the pair's place in its segment. Sorted, the postings of a gram lie together
 start alike, which serves a query of one or two characters.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -96,9 +97,11 @@ def _add_segment(db: Database, pair: str) -> None:
             size += segment.size
     if joined:
         fold, ids = Folding(Pair.parse(pair)), stored.ids_of(db, joined)
-        texts = {row.id: f"{fold(row.src)}\0{fold(row.tgt)}" for row in stored.texts(db, pair, ids)}
+        texts = defaultdict[int, dict[str, None]](dict)
+        for row in stored.texts(db, pair, ids):
+            texts[row.id] |= dict.fromkeys((fold(row.src), fold(row.tgt)))
         ids = [one for one in dict.fromkeys(ids) if one in texts]
-        stored.replace(db, joined, ids, _blocks([texts[one] for one in ids]) if ids else ())
+        stored.replace(db, joined, ids, _blocks(["\0".join(texts[one]) for one in ids]) if ids else ())
 
 
 def grow(db: Database) -> bool:

@@ -16,6 +16,7 @@ from bicrawl_lib.export.withdrawn import Withdrawn
 from bicrawl_lib.extract.blocks import CODE, TITLE
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.hashing import hash64
+from bicrawl_lib.interface import option
 from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.lang.languages import Pair, join
 from bicrawl_lib.lang.languages.codes import Tag, from_spelling
@@ -53,7 +54,7 @@ def choose(settings: Settings, language: str, typed_pair: str | None) -> tuple[T
     holding = [pair for pair in pairs if tag and tag.language in (pair.src, pair.tgt)]
     if not (tag and holding):
         known = dict.fromkeys(its for pair in pairs for its in (pair.src, pair.tgt))
-        raise BicrawlError(f"{language} is no language of this corpus. Give --language {' or '.join(known)}.")
+        raise BicrawlError(f"{language} is no language of this corpus. Give {option('language')} {' or '.join(known)}.")
     pair = holding[0]
     other, variant = (pair.tgt, pair.src_variant) if tag.language == pair.src else (pair.src, pair.tgt_variant)
     return Tag.of(tag.language, Pair.parse(f"{language}-{other}").src_variant if rest else variant), pair

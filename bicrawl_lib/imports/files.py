@@ -1,6 +1,5 @@
 """`import --source`: a round whose pages come from a user's files, in place of a crawl."""
 
-import shlex
 import tempfile
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -20,6 +19,7 @@ from bicrawl_lib.imports import listing, outcomes, reading
 from bicrawl_lib.imports.listing import Given
 from bicrawl_lib.imports.outcomes import ImportedFile
 from bicrawl_lib.imports.reading import Reading
+from bicrawl_lib.interface import step
 from bicrawl_lib.rounds.run import Run
 from bicrawl_lib.settings import Settings, licence_name
 from bicrawl_lib.spare_cores import share_out
@@ -68,7 +68,7 @@ def _source(db: Database, name: str) -> Site:
     if not (site and site.source):
         raise BicrawlError(f"{name} is a site of this home. Give the source another name.")
     if site.banned:
-        again = f"Run `bicrawl blacklist reset {shlex.quote(site.name)}` first, or give another name."
+        again = f"Give another name, or first {step('reset', site.name)}."
         raise BicrawlError(f"{site.name} was {'forgotten' if site.decision == 'forget' else 'blacklisted'}. {again}")
     return site
 

@@ -19,6 +19,7 @@ from bicrawl_lib.fetch.opt_outs import page_rules
 from bicrawl_lib.fetch.urls import identity
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.imports.listing import Given
+from bicrawl_lib.interface import either
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.documents import memory_rows, read_file
 from bicrawl_lib.standalone.file_matching import loose_name
@@ -58,7 +59,8 @@ def _opt_out(path: Path) -> str | None:
 def _texts(path: Path, pairs: Sequence[Pair]) -> tuple[list[_Text], list[int]]:
     """With the lines of its malformed units."""
     if is_archive(path):
-        raise BicrawlError(f"{path} is a web archive, whose sites have their own names. Import it without --source.")
+        advice = either("Import it without --source.", "It can't be uploaded here.")
+        raise BicrawlError(f"{path} is a web archive, whose sites have their own names. {advice}")
     if opt_out := _opt_out(path):
         return [_Text(Content.of([]), opt_out=opt_out)], []
     texts, malformed, refusal = [], set[int](), None

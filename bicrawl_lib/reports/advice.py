@@ -1,15 +1,15 @@
 """What a person can do about each reason why a link or a page gave nothing."""
 
+from bicrawl_lib.cleaning.reasons import Reason
+from bicrawl_lib.interface import worded
+
 BUG = "That is a bug in bicrawl, so please report it. The next run tries again."
 UNPAIRED = (
-    "If it has a translation, give that as a seed, or add a `translation` rule to the site's template "
-    "and run `bicrawl remine`."
+    "If it has a translation, give that as a seed, or add a `translation` rule to the site's template and {remine}."
 )
 _OWNERS_WISH = "bicrawl obeys the site's wish. Only its owner can change that."
 _RETRIED = "It is tried again unaided. If a browser can open it, check the network and the proxy."
-_OVER_LIMIT = (
-    "Reading it broke a limit of time or memory, so it is skipped. If you have a sound copy, use `bicrawl align`."
-)
+_OVER_LIMIT = "Reading it broke a limit of time or memory, so it is skipped. If you have a sound copy, {own_copy}."
 # By how the reason starts.
 _ADVICE = {
     "robots.txt": _OWNERS_WISH,
@@ -26,25 +26,24 @@ _ADVICE = {
     "crashed its reader": _OVER_LIMIT,
     "rule too slow": "That rule takes too long on this URL. Rewrite it without a repeat inside a repeat.",
     "dns failure": "Check the spelling of the host, and this machine's network.",
-    "timeout": "It is tried again unaided. For a slow site, raise `timeout` in bicrawl.toml.",
+    "timeout": "It is tried again unaided. For a slow site, raise {timeout}.",
     "connection failed": _RETRIED,
     "no answer": _RETRIED,
     "HTTP 5": _RETRIED,
-    "HTTP 403": "The site refuses bicrawl. Ask its owner, and give --contact so that they can tell who is crawling.",
-    "HTTP 429": "The site wants fewer requests. Raise --delay.",
-    "host asked for a pause": "bicrawl waits as long as it was asked to. If that recurs, raise --delay.",
+    "HTTP 403": "The site refuses bicrawl. Ask its owner, and {contact} so that they can tell who is crawling.",
+    "HTTP 429": "The site wants fewer requests. Raise {delay}.",
+    "host asked for a pause": "bicrawl waits as long as it was asked to. If that recurs, raise {delay}.",
     "third language": "Its folder has given only a third language. To fetch it now, give it as a seed.",
     "barren folder": "Its folder gives no new page pairs, and gets a few pages a night. A seed is fetched at once.",
     "no new pairs": "Its site has stopped giving pairs, and gets a few pages a night. A seed is fetched at once.",
-    "template's body": "Try the page with `bicrawl preview`, mend `body` in bicrawl.toml, then run `bicrawl remine`.",
+    "template's body": "{preview}, mend `body` in bicrawl.toml, then {remine}.",
     "it gives the same page": "A wall or a notice may stand before it. It is probed again unaided.",
-    "too large": "It is past the limit on a file's size. To mine it all the same, download it and use `bicrawl align`.",
-    "encrypted": "If you have a copy without the password, use `bicrawl align`.",
-    "old Word format": "Save it as .docx, then use `bicrawl align`.",
-    "scanned": "bicrawl does no OCR. Recognise its text with another tool, then use `bicrawl align`.",
-    "garbled": "Its encoding or font is broken. If you have a sound copy, use `bicrawl align`.",
-    "weak": "Most pairs score under `min_score`. Lower it, or give a `word_list` and run `bicrawl remine`.",
+    "too large": "It is past the limit on a file's size. To mine it all the same, download it and {own_copy}.",
+    "encrypted": "If you have a copy without the password, {own_copy}.",
+    "old Word format": "Save it as .docx, then {own_copy}.",
+    "scanned": "bicrawl does no OCR. Recognise its text with another tool, then {own_copy}.",
 }
+_ADVICE |= {reason: reason.advice for reason in Reason if reason.advice}
 
 
 def rendering_advice() -> str:
@@ -56,4 +55,4 @@ def rendering_advice() -> str:
 def for_reason(reason: str) -> str | None:
     if reason == "needs rendering":
         return f"Scripts build its pages, so it needs rendering: {rendering_advice()}."
-    return next((step for start, step in _ADVICE.items() if reason.startswith(start)), None)
+    return next((worded(step) for start, step in _ADVICE.items() if reason.startswith(start)), None)

@@ -2,6 +2,7 @@
 
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.sites.site_names import as_url
+from bicrawl_lib.interface import step
 from bicrawl_lib.reports import explain_page, explain_site
 from bicrawl_lib.reports.explain_lines import NEXT_STEP, Story, refusal
 from bicrawl_lib.safe_text import one_line
@@ -17,7 +18,7 @@ def stories(db: Database, settings: Settings, url_or_site: str) -> list[Story]:
     site = sites.named(db, target.site)
     if site is None:
         lines = [("Site", "never seen: no seed or bilingual page has led here"), *refusal(scope, target)]
-        return [Story.of(target.site, [*lines, (NEXT_STEP, f"To crawl it, run `bicrawl run {target.url}`.")])]
+        return [Story.of(target.site, [*lines, (NEXT_STEP, f"To crawl it, {step('seed', target.url)}.")])]
     links = scope.links(target, site.id, 0) if "/" in url_or_site or "?" in url_or_site else []
     pages = [Story.of(link.url, explain_page.tell(db, scope, site, scope.target(link.url))) for link in links]
     return [*pages, Story.of(site.name, explain_site.tell(db, scope, site))]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from bicrawl_lib.crawl.sites.scope import Scope, Target
 from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.interface import step, worded
 from bicrawl_lib.reports import advice
 from bicrawl_lib.reports.explain_lines import (
     NEXT_STEP,
@@ -39,7 +40,7 @@ def tell(db: Database, scope: Scope, site: Site, target: Target) -> Lines:
         yield "Link", "not a known link, so it is not fetched"
     else:
         yield "Link", "not a known link: no page read so far links to it, or it was dead and has been pruned"
-        yield NEXT_STEP, f"To fetch it, make it a seed: `bicrawl run {target.url}`."
+        yield NEXT_STEP, f"To fetch it, make it a seed: {step('seed', target.url)}."
     yield from stopped
     yield from bug_lines([bug for bug in bugs.listed(db, site.name) if bug.url == (link.url if link else target.url)])
     if page:
@@ -117,4 +118,4 @@ def _twins(db: Database, page: PageStory, pair: str, *, fits: bool) -> Lines:
             yield "Twin", f"none; the best candidate was {_url_of(db, candidate)}, but {rejection}"
         else:
             yield "Twin", f"none: {rejection or 'no stored page in the other language resembles it'}"
-        yield NEXT_STEP, advice.UNPAIRED
+        yield NEXT_STEP, worded(advice.UNPAIRED)

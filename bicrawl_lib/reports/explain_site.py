@@ -1,6 +1,7 @@
 """What became of one site: its verdicts, what people decided, what it gave, and when it is next visited."""
 
 from bicrawl_lib.crawl.sites.scope import Scope
+from bicrawl_lib.interface import option, step
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.reports.explain_lines import (
     NEXT_STEP,
@@ -32,7 +33,7 @@ def tell(db: Database, scope: Scope, site: Site) -> Lines:
         yield "Doubted", f"{doubted.reason}, since {when(doubted.since)}"
         yield NEXT_STEP, "Nothing yet. Its stored pages and pairs are kept, and the change is believed if it lasts."
     if site.source:
-        yield "Found", "by `bicrawl import`: its pages are your own files"
+        yield "Found", "by an import: its pages are your own files"
     elif site.distance is None:
         yield "Found", "not by the crawl: a web archive or a person named it"
     else:
@@ -98,7 +99,7 @@ def _machines(db: Database, site: Site) -> Lines:
     elif found.machines:
         yield "Left out", f"exports skip its pages that show machine translation: {counted(found.machines)}"
     if site.machine_translated or found.machines:
-        yield NEXT_STEP, "To have those pairs all the same, export with --machine-translated."
+        yield NEXT_STEP, f"To have those pairs all the same, export with {option('machine_translated')}."
         return
     for name, pages in sorted(found.plug_ins.items()):
         yield "Plug-in", f"{name} (on {pages:,} of its pages) may carry human or machine translation; read some pairs"
@@ -111,13 +112,13 @@ def _future(db: Database, scope: Scope, site: Site) -> Lines:
     if listed and not listed.by_user and site.distance == 0:
         yield "Seeds", "still fetched every night, for their links to other sites"
     if site.decision:
-        yield NEXT_STEP, f"To leave it to the detector again, run `bicrawl blacklist reset {site.name}`."
+        yield NEXT_STEP, f"To leave it to the detector again, {step('reset', site.name)}."
     if listed:
         yield "Next due", f"a new probe, {when(listed.expires_at)}" if listed.expires_at else "never"
         maybe = "" if listed.by_user else "If it does have translations, give one as a seed. "
-        yield NEXT_STEP, f"{maybe}To crawl it in full, run `bicrawl blacklist remove {site.name}`."
+        yield NEXT_STEP, f"{maybe}To crawl it in full, {step('allow', site.name)}."
     elif site.distance is None or site.distance > scope.settings.max_distance:
         yield "Next due", f"never: it is beyond max_distance ({scope.settings.max_distance})"
-        yield NEXT_STEP, f"To crawl it, make it a seed: `bicrawl run {site.entry_url}`."
+        yield NEXT_STEP, f"To crawl it, make it a seed: {step('seed', site.entry_url)}."
     elif due_at := explanations.next_due(db, site.id):
         yield "Next due", due(due_at)

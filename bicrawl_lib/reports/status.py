@@ -27,6 +27,7 @@ class CorpusStatus(PairFacts):
     precision: review.Precision | None
     sites: dict[str, int]  # by verdict
     site_examples: dict[str, list[str]]
+    links_due: int  # that a run would take now, on bilingual sites
 
     @property
     def left_out(self) -> str:
@@ -52,6 +53,7 @@ def _corpus(db: Database, facts: PairFacts, pair: str | None) -> CorpusStatus:
         **vars(facts),
         precision=review.precision(db, pair) if pair else None,
         sites={row.verdict: row.sites for row in verdicts},
+        links_due=stored.due_links(db, pair).links,
         site_examples={row.verdict: row.examples for row in verdicts},
     )
 

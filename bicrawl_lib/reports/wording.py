@@ -1,7 +1,7 @@
 """Times, sizes and lists, as reports put them."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 SHOWN_NAMES = 3
 
@@ -15,10 +15,10 @@ def span(time: timedelta) -> str:
     return f"{seconds:.0f} s"
 
 
-def when(moment: datetime) -> str:
+def when(moment: datetime, zone: tzinfo = UTC) -> str:
     ahead = moment - datetime.now(UTC)
     away = f"in {span(ahead)}" if ahead.total_seconds() > 0 else f"{span(-ahead)} ago"
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC ({away})"
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M} {zone} ({away})"
 
 
 def size(of_bytes: int) -> str:

@@ -3,6 +3,7 @@
 from bicrawl_lib.crawl.sites import probes
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.interface import either
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.settings import Settings, same_languages
@@ -32,7 +33,7 @@ def start_new(db: Database, settings: Settings) -> None:
 
 def remove(db: Database, pair: Pair) -> None:
     """Delete the pair with all that was mined for it. The pages stay."""
-    with db.lock("home"), db.begin():
+    with db.lock("home", busy=either("", "A round is at work. Try again when it has ended.") or None), db.begin():
         if language_pairs.names(db) == (str(pair),):
             raise BicrawlError(f"{pair} is the only pair of this home. Add another first.")
         if names := releases.holding(db, str(pair)):

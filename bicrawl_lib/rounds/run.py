@@ -13,13 +13,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.interface import either
 from bicrawl_lib.rounds import stages, tasks, workers
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import rounds, sites
 from bicrawl_lib.store.database import OUTAGES, Database, UnreachableError, cause_of
 
 RUN_LOCK = "run"
-BUSY = "Another bicrawl run is at work on this home. Wait for it, or see how it is doing with `bicrawl status`."
+BUSY = "Another bicrawl run is at work on this home. Wait for it"
 # A database that goes away is waited for this long, and this many times in one run.
 OUTAGE_SECONDS = 60
 MOST_OUTAGES = 3
@@ -152,7 +153,7 @@ class Run:
         self._rounds(db, _Pools([here], here, 1), lambda *_: None)
 
     def _rounds(self, db: Database, pools: _Pools, watcher: Watcher) -> None:
-        with db.lock(RUN_LOCK, busy=BUSY):
+        with db.lock(RUN_LOCK, busy=BUSY + either(", or see how it is doing with `bicrawl status`.", ".")):
             while self._rounds_left != 0 and self._round(db, pools, watcher):
                 pass
 

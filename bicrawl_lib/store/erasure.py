@@ -51,6 +51,7 @@ def erase_sites(db: Database, site_ids: Collection[int]) -> None:
     for table in ("page_bodies", "outlinks"):
         its_ids = f"SELECT id FROM pages WHERE {its} UNION SELECT id FROM links WHERE {its}"
         db.execute(f"DELETE FROM {table} WHERE id IN ({its_ids})", sites=ids)
+    db.execute("DELETE FROM jobs WHERE lower(site) IN (SELECT lower(name) FROM sites WHERE id = ANY(%(ids)s))", ids=ids)
     described = ("page_terms", "page_misses", "page_marks", "verdicts", "blacklist", "bugs")
     for table in (*described, "alternates", "pages", "page_versions", "links", "hosts", "source_files"):
         db.execute(f"DELETE FROM {table} WHERE {its}", sites=ids)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.store.selection import Selection, of_pairs
+from bicrawl_lib.store.selection import Conditions, Selection, of_pairs
 
 MACHINE_TRANSLATED = "machine-translated"
 MARKED_WRONG = "marked wrong"
@@ -13,24 +13,31 @@ REJECTED = "rejected"
 HIDDEN = "hidden by a new opt-out"  # only `status` counts these: no selection sees their pages
 
 
+def _with_reasons(conditions: Conditions) -> str:
+    """A pair that any one source lets through has an empty reason."""
+    return f"""SELECT id, min(CASE WHEN rejected THEN '{REJECTED}' WHEN wrong THEN '{MARKED_WRONG}'
+                                   WHEN machine_translated AND NOT %(wanted)s THEN '{MACHINE_TRANSLATED}'
+                                   ELSE '' END) AS reason
+               FROM all_sources WHERE {conditions.sentences} AND id = ANY(ARRAY(
+                   SELECT sentence_id FROM sentence_sources
+                   WHERE NOT %(wanted)s AND page_pair_id = ANY(ARRAY(TABLE machine_page_pairs))
+                   UNION SELECT sentence_id FROM edits UNION SELECT sentence_id FROM reviews))
+               GROUP BY id"""
+
+
 def counts(db: Database, selection: Selection, held: Pair, asked: Pair, least: float) -> dict[str, int]:
-    """By reason. A pair that any one source lets through is not held back. The arguments are those of `of_pairs`."""
+    """By reason. The arguments are those of `of_pairs`."""
     conditions = of_pairs(db, replace(selection, machine_translated=True), held, asked, least)
-    rows = db.rows(
-        f"""SELECT reason, count(*) AS n FROM (
-                SELECT min(CASE WHEN rejected THEN '{REJECTED}' WHEN wrong THEN '{MARKED_WRONG}'
-                                WHEN machine_translated AND NOT %(wanted)s THEN '{MACHINE_TRANSLATED}'
-                                ELSE '' END) AS reason
-                FROM all_sources WHERE {conditions.sentences} AND id = ANY(ARRAY(
-                    SELECT sentence_id FROM sentence_sources
-                    WHERE NOT %(wanted)s AND page_pair_id = ANY(ARRAY(TABLE machine_page_pairs))
-                    UNION SELECT sentence_id FROM edits UNION SELECT sentence_id FROM reviews))
-                GROUP BY id) _
-            WHERE reason <> '' GROUP BY 1 ORDER BY 1""",
-        **conditions.parameters,
-        wanted=selection.machine_translated,
-    )
-    return {row.reason: row.n for row in rows}
+    sql = f"SELECT reason, count(*) AS n FROM ({_with_reasons(conditions)}) _ WHERE reason <> '' GROUP BY 1 ORDER BY 1"
+    return {row.reason: row.n for row in db.rows(sql, **conditions.parameters, wanted=selection.machine_translated)}
+
+
+def ids(db: Database, pair: Pair, least: float, reason: str, limit: int, offset: int) -> list[int]:
+    """Of some of the pairs that a plain export leaves out for this reason."""
+    conditions = of_pairs(db, Selection(machine_translated=True), pair, pair, least)
+    sql = f"""SELECT id FROM ({_with_reasons(conditions)}) _ WHERE reason = %(reason)s AND reason <> ''
+              ORDER BY id LIMIT %(limit)s OFFSET %(offset)s"""
+    return db.column(sql, **conditions.parameters, wanted=False, reason=reason, limit=limit, offset=offset)
 
 
 def in_words(held_back: Mapping[str, int]) -> str:

@@ -1,6 +1,6 @@
 """Sentence pairs as a person is shown them, and what people say of them: marks, rejections and corrections."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -58,6 +58,14 @@ def shown(
     )
     by_id = {one.id: one for one in found}
     return [by_id[sentence_id] for sentence_id in ids if sentence_id in by_id]
+
+
+def shown_from(db: Database, page_pairs: Mapping[int, int]) -> list[ShownPair]:
+    """Each sentence pair as the page pair under its id gives it."""
+    sql = f"SELECT {_SHOWN} WHERE id = ANY(%(ids)s::bigint[]) AND page_pair_id = ANY(%(from_)s::integer[])"
+    found = db.records(ShownPair, sql, ids=list(page_pairs), from_=list(page_pairs.values()))
+    by_source = {(one.id, one.page_pair_id): one for one in found}
+    return [by_source[source] for source in page_pairs.items() if source in by_source]
 
 
 def on_page_pair(db: Database, page_pair_id: int) -> list[ShownPair]:

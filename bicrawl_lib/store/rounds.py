@@ -87,11 +87,15 @@ def count(db: Database, round_id: int, stage: str, counts: Mapping[tuple[int, st
         )
 
 
-def totals(db: Database, first_round: int, site_id: int | None = None) -> Counter[tuple[str, str]]:
+def totals(
+    db: Database, first_round: int, site_id: int | None = None, pair: str | None = None
+) -> Counter[tuple[str, str]]:
     """The counts from one round on, by (stage, outcome)."""
     sql = """SELECT stage, outcome, sum(count)::bigint FROM stage_counts
-             WHERE round_id >= %(id)s AND site_id = coalesce(%(site)s, site_id) GROUP BY 1, 2"""
-    return Counter({(stage, outcome): n for stage, outcome, n in db.rows(sql, id=first_round, site=site_id)})
+             WHERE round_id >= %(id)s AND site_id = coalesce(%(site)s, site_id)
+               AND pair IN (coalesce(%(pair)s, pair), %(none)s) GROUP BY 1, 2"""
+    rows = db.rows(sql, id=first_round, site=site_id, pair=pair, none=NO_PAIR)
+    return Counter({(stage, outcome): n for stage, outcome, n in rows})
 
 
 def note_contact(db: Database, round_id: int, answers: int, silence: str | None, outage: str | None) -> None:
@@ -115,4 +119,13 @@ def failure(db: Database) -> str | None:
            SELECT coalesce(outage, CASE WHEN NOT EXISTS (SELECT FROM asking WHERE answers > 0) THEN silence END)
            FROM asking ORDER BY id DESC LIMIT 1"""
     )
+    sql = "SELECT failed_task FROM rounds WHERE id >= (SELECT max(id) FROM rounds WHERE first) AND failed_task <> ''"
+    if not message and (task := db.value(sql)):
+        return f"In the last run, {task} failed. Its log in Airflow says why."
     return str(message) if message else None
+
+
+def note_failed_task(db: Database, task: str) -> None:
+    """The first of a round, as the others follow from it."""
+    sql = "UPDATE rounds SET failed_task = coalesce(failed_task, %(task)s) WHERE id = (SELECT max(id) FROM rounds)"
+    db.execute(sql, task=task)

@@ -21,6 +21,13 @@ class PairText(NamedTuple):
     tgt: str
 
 
+class Spelling(NamedTuple):
+    id: int
+    src: str
+    tgt: str
+    page_pair_id: int
+
+
 class PostingBlock(NamedTuple):
     segment_id: int
     term: int  # which of the asked ranges of grams it belongs to
@@ -75,23 +82,26 @@ def ids_on_site(db: Database, pair: str, site_id: int, most: int) -> set[int] | 
     return set(db.driver.execute(sql, given, binary=True).fetchall()[0][0])
 
 
-_TEXTS = """SELECT p.id, coalesce(e.src, p.src) AS src, coalesce(e.tgt, p.tgt) AS tgt FROM sentence_pairs p
-            LEFT JOIN (SELECT DISTINCT ON (sentence_id) * FROM edits WHERE pair = %(pair)s AND NOT rejected
-                         AND undone_at IS NULL ORDER BY sentence_id, id DESC) e ON sentence_id = p.id
-            WHERE p.id = ANY(%(ids)b::bigint[]) AND p.pair = %(pair)s"""
-
-
 def texts(db: Database, pair: str, ids: Collection[int]) -> list[PairText]:
-    return db.records(PairText, _TEXTS, pair=pair, ids=list(ids))
+    """Each spelling and each correction of these pairs."""
+    sql = """SELECT id, src, tgt FROM sentence_pairs WHERE id = ANY(%(ids)b::bigint[]) AND pair = %(pair)s
+             UNION SELECT sentence_id, coalesce(src, ''), coalesce(tgt, '') FROM (
+                 SELECT sentence_id, pair, src, tgt FROM sentence_sources
+                 UNION ALL SELECT sentence_id, pair, src, tgt FROM edits WHERE undone_at IS NULL) _
+             WHERE sentence_id = ANY(%(ids)b::bigint[]) AND pair = %(pair)s AND coalesce(src, tgt) IS NOT NULL"""
+    return db.records(PairText, sql, pair=pair, ids=list(ids))
 
 
-def current_texts(db: Database, pair: str, ids: Collection[int], site_id: int | None) -> list[PairText]:
-    """Only of those that are in the corpus and pass the gate, and that the site gives if there is one."""
-    sql = f"""{_TEXTS} AND (
-        SELECT bool_or(site_id = coalesce(%(site)s, site_id))
-        FROM sentence_sources s JOIN open_page_pairs pp USING (page_pair_id), home
-        WHERE (s.sentence_id, s.pair) = (p.id, p.pair) AND NOT s.retired AND s.score >= min_score)"""
-    return db.records(PairText, sql, pair=pair, ids=list(ids), site=site_id)
+def spellings(db: Database, pair: str, ids: Collection[int], site: str | None) -> list[Spelling]:
+    """As the corpus has them now, on one site if it is given. A pair's best comes first."""
+    sql = """SELECT id, src, tgt, page_pair_id FROM (
+                 SELECT DISTINCT ON (id, src, tgt) id, src, tgt, page_pair_id, corrected, score, src_url, tgt_url
+                 FROM all_sources
+                 WHERE id = ANY(%(ids)b::bigint[]) AND pair = %(pair)s AND site = coalesce(%(site)s, site)
+                   AND score >= (SELECT min_score FROM home)
+                 ORDER BY id, src, tgt, score DESC, src_url, tgt_url) _
+             ORDER BY corrected DESC, score DESC, src_url, tgt_url"""
+    return db.records(Spelling, sql, pair=pair, ids=list(ids), site=site)
 
 
 def replace(db: Database, old: Sequence[int], ids: Sequence[int], blocks: Iterable[tuple[int, bytes]]) -> None:

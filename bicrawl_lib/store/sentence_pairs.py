@@ -92,14 +92,21 @@ def replace_sources(
         **given,
     )
     db.execute(
-        """INSERT INTO sentence_sources AS old (sentence_id, pair, page_pair_id, position, score, src, tgt)
+        """WITH put AS (
+           INSERT INTO sentence_sources AS old (sentence_id, pair, page_pair_id, position, score, src, tgt)
            SELECT id, pair, page_pair_id, position, score, nullif(seen.src, p.src), nullif(seen.tgt, p.tgt)
            FROM seen JOIN sentence_pairs p USING (id) WHERE pair = %(pair)s
            ON CONFLICT (sentence_id, page_pair_id) DO UPDATE
            SET position = excluded.position, score = excluded.score, src = excluded.src, tgt = excluded.tgt,
                retired = false
            WHERE (old.position, old.score, old.src, old.tgt, old.retired)
-                 IS DISTINCT FROM (excluded.position, excluded.score, excluded.src, excluded.tgt, false)""",
+                 IS DISTINCT FROM (excluded.position, excluded.score, excluded.src, excluded.tgt, false)
+           RETURNING sentence_id, src, tgt)
+           -- A new spelling has the pair indexed for search again.
+           INSERT INTO search_segments (pair, ids)
+           SELECT %(pair)s, array_agg(sentence_id) FROM (
+               SELECT sentence_id, row_number() OVER () / 8192 AS part FROM put
+               WHERE coalesce(src, tgt) IS NOT NULL) _ GROUP BY part""",
         **given,
     )
     return Counter({(site_id, "added"): n for site_id, n in added}) + _settle(db, round_id)[pair]

@@ -85,3 +85,8 @@ def outcomes(db: Database, page_ids: Collection[int]) -> list[Outcome]:
            WHERE p.id = ANY(%(ids)s::bigint[]) ORDER BY pp.id""",
         ids=list(page_ids),
     )
+
+
+def names(db: Database) -> list[str]:
+    """Of those that hold files."""
+    return db.column("SELECT name FROM sites WHERE source AND id IN (SELECT site_id FROM source_files) ORDER BY name")

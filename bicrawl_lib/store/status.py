@@ -1,6 +1,6 @@
 """The facts of `bicrawl status`. They come from views that any role may read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import NamedTuple
 
@@ -17,7 +17,6 @@ class HomeFacts:
     last_closed_at: datetime | None  # of any round
     running: bool
     needs_rendering: list[str]
-    links_due: int  # on bilingual sites
     asked_sites: int  # seeds' sites and bilingual ones, in the last day of crawling
     unreachable_sites: int  # among those
     database_bytes: int
@@ -52,6 +51,11 @@ class VerdictCount(NamedTuple):
     examples: list[str]
 
 
+class DueLinks(NamedTuple):
+    links: int
+    largest: int  # one site's
+
+
 class Mark(NamedTuple):
     """A reviewed pair that is still in the corpus."""
 
@@ -65,7 +69,9 @@ class Mark(NamedTuple):
 
 
 def of_home(db: Database) -> HomeFacts:
-    return db.records(HomeFacts, "TABLE status_of_home")[0]
+    return db.records(HomeFacts, f"SELECT {', '.join(field.name for field in fields(HomeFacts))} FROM status_of_home")[
+        0
+    ]
 
 
 def of_pairs(db: Database) -> list[PairFacts]:
@@ -102,3 +108,10 @@ def airflow_size(db: Database) -> int:
     sql = """SELECT pg_database_size(oid) FROM pg_database
              WHERE datname = current_database() || '_airflow' AND has_database_privilege(oid, 'CONNECT')"""
     return int(db.value(sql) or 0)
+
+
+def due_links(db: Database, pair: str | None = None) -> DueLinks:
+    """On the sites that are bilingual for the pair, or that a person has asked for."""
+    sql = """SELECT coalesce(sum(due), 0)::bigint AS links, coalesce(max(due), 0) AS largest FROM status_of_links
+             WHERE coalesce(%(pair)s = ANY(pairs), true) OR pairs = '{}'"""
+    return db.records(DueLinks, sql, pair=pair)[0]

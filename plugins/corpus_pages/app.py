@@ -17,14 +17,15 @@ from bicrawl_lib.export.options import OPTIONS
 from bicrawl_lib.interface import page_labels
 from bicrawl_lib.store.database import OUTAGES, cause_of
 
-from . import download, overview, pairs, review, sites
+from . import download, files, overview, pairs, releases, review, settings, sites
 from .rendering import FOLDER, render
+from .streaming import without_folders
 from .visits import NotBegun
 
-LABELS = {name: option.label for name, option in OPTIONS.items()}
+LABELS = {name: option.label for name, option in OPTIONS.items()} | settings.LABELS | {"pair": "Language pair"}
 
 app = FastAPI(openapi_url=None)
-for part in (overview, sites, pairs, review, download):
+for part in (overview, sites, files, pairs, review, download, releases, settings):
     app.include_router(part.router, dependencies=[Depends(get_user)])
 
 
@@ -66,12 +67,12 @@ def _refused(request: Request, error: HTTPException) -> Response:
 
 @app.exception_handler(NotBegun)
 def _not_begun(request: Request, _: NotBegun) -> Response:
-    return render(request, "unready", chain=dag_runs.state(request.state.visitor.dag_id))
+    return render(request, "unready", dag=dag_runs.state(request.state.visitor.dag_id))
 
 
 @app.exception_handler(BicrawlError)
 def _failed(request: Request, error: BicrawlError) -> Response:
-    return _error(request, 400, str(error))
+    return _error(request, 400, without_folders(str(error)))
 
 
 @app.exception_handler(RequestValidationError)

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Form, Response
 
 from bicrawl_lib.airflow import activity, dag_runs
 from bicrawl_lib.airflow.chart import Step, chart
-from bicrawl_lib.reports import status, status_formats
+from bicrawl_lib.reports import status_formats
 from bicrawl_lib.store import deployment, rounds, views
+from bicrawl_lib.store.database import Database
 
 from .visits import EDITS, AnyVisitor, Reading
 
@@ -27,14 +28,14 @@ def overview(visit: Reading, by: Literal["round", "day"] | None = None) -> Respo
         steps = [Step(f"{day.day:%Y-%m-%d}", day.added, day.pairs) for day in days]
     else:
         steps = [Step(f"round {row.round}", row.added, row.pairs) for row in views.growth_by_round(db, pair)]
-    facts, chain = status.gather(db, visit.settings, None), dag_runs.state(visit.visitor.dag_id)
+    facts, dag = visit.corpus.status(None), dag_runs.state(visit.visitor.dag_id)
     return visit.page(
         "overview",
-        chain=chain,
-        now=activity.describe(db, visit.settings, facts, chain),
+        dag=dag,
+        now=activity.describe(db, visit.settings, facts, pair, dag, visit.zone),
         doubts=status_formats.doubts(facts),
+        bugs=facts.bugs,
         corpus=next(one for one in facts.by_pair if one.pair == pair),
-        last_day=days[-1] if days else None,
         by=by,
         chart=chart(steps),
         sites=views.site_yield(db, pair, limit=BEST_SITES),
@@ -45,12 +46,14 @@ def overview(visit: Reading, by: Literal["round", "day"] | None = None) -> Respo
 def start(visitor: AnyVisitor, pair: str | None = None, seeds: Annotated[str, Form()] = "") -> Response:
     """Seeds come this way only for a corpus that has no database yet."""
     visitor.must(visitor.may.start, "edit and trigger")
-    dag_runs.start(visitor.dag_id, visitor.name, seeds.splitlines() or None)
-    return visitor.go_to(pair=pair)
+    with Database(dag_runs.database_url(visitor.dag_id, visitor.corpus)) as db:
+        begun = deployment.load(db) is not None
+        dag_runs.start(visitor.dag_id, visitor.name, seeds.splitlines() or None, db if begun else None)
+    return visitor.done("The crawl starts in a few seconds, or as soon as one that is stopping has ended.", pair=pair)
 
 
 @router.post("/stop", dependencies=EDITS)
 def stop(visit: Reading) -> Response:
     deployment.note_stop(visit.db)
     rounds.stop(visit.db)
-    return visit.visitor.go_to()
+    return visit.visitor.done("Requests end within seconds. What was fetched is mined, and the schedule stays.")

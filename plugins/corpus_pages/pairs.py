@@ -4,18 +4,28 @@ from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Response
-from fastapi.responses import RedirectResponse
 
 from bicrawl_lib.corpus import edits, search
 from bicrawl_lib.corpus.search_folding import Folding
-from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.reports import side_by_side
-from bicrawl_lib.store import explanations, reviews
+from bicrawl_lib.store import explanations, held_back, reviews
 
+from .rendering import IN_PLACE
 from .visits import EDITS, PAGE_ROWS, PageNumber, Reading, SentenceId
 
 LAST_PAGE_PAIR = 2**31 - 1
+SAVED = {
+    "correct": "Saved. Exports have this text now.",
+    "reject": "Rejected. It is in no export now.",
+    "restore": "Restored.",
+}
+WHY = {
+    held_back.MACHINE_TRANSLATED: "Their pages show signs of it. Download has an option to include them.",
+    held_back.MARKED_WRONG: "A reviewer marked them wrong. Correct one, and it is exported again.",
+    held_back.REJECTED: "A person rejected them. Restore one, and it is exported again.",
+    held_back.HIDDEN: "Their pages have begun to opt out, so their text is not shown. It is deleted if that lasts.",
+}
 
 router = APIRouter()
 
@@ -29,8 +39,7 @@ def pair_search(visit: Reading, q: str = "", site: str = "", edited: bool = Fals
             ids = reviews.edited(db, pair)
             found = search.Found(reviews.shown(db, pair, ids[offset : offset + PAGE_ROWS]), len(ids), True, 0)
         else:
-            within = site_names.known(db, site) if site else None
-            found = search.search(db, pair, q, site=within, offset=offset, limit=PAGE_ROWS)
+            found = visit.corpus.search(q, pair, site=site, offset=offset, limit=PAGE_ROWS)
     except BicrawlError as error:
         found, problem = search.Found([], 0, True, 0), str(error)
     return visit.page(
@@ -66,17 +75,29 @@ def edit(
     revision: Annotated[int | None, Form()] = None,
     src: Annotated[str, Form()] = "",
     tgt: Annotated[str, Form()] = "",
-    back: Annotated[str, Form()] = "",
+    sourced: Annotated[bool, Form()] = True,
 ) -> Response:
-    db, pair, visitor = visit.db, visit.pair, visit.visitor
-    shown = edits.current(db, pair, sentence_id, page_pair)
+    corpus, visitor = visit.corpus, visit.visitor
+    shown = edits.current(visit.db, visit.pair, sentence_id, page_pair)
     shown = shown if revision is None else shown._replace(revision=revision)
-    if action == "reject":
-        edits.reject(db, pair, shown, visitor.name)
-    elif action == "correct":
-        edits.correct(db, pair, shown, visitor.name, src, tgt)
+    if action == "correct":
+        corpus.correct(shown, src, tgt, by=visitor.name)
     else:
-        edits.restore(db, pair, shown, visitor.name)
-    if not back.startswith(f"{visitor.request.scope['root_path']}/"):
-        back = visitor.url("pairs", edited=1)
-    return RedirectResponse(f"{back}#pair{sentence_id}", 303)
+        (corpus.reject if action == "reject" else corpus.restore)(shown, by=visitor.name)
+    if IN_PLACE not in visitor.request.headers:
+        return visitor.done(SAVED[action], "pairs", edited=1)
+    now = edits.current(visit.db, visit.pair, sentence_id, shown.page_pair_id)
+    return visit.page("edited", one=now, sourced=sourced, saved=SAVED[action])
+
+
+@router.get("/held-back")
+def held_back_pairs(visit: Reading, reason: str = "", page: PageNumber = 1) -> Response:
+    db, pair = visit.db, visit.language_pair
+    counts = next(one for one in visit.corpus.status(None).by_pair if one.pair == visit.pair).held_back
+    reason = reason if reason in counts else next((name for name, n in counts.items() if n), "")
+    ids = held_back.ids(db, pair, visit.settings.min_score, reason, PAGE_ROWS + 1, (page - 1) * PAGE_ROWS)
+    found = reviews.shown(db, visit.pair, ids[:PAGE_ROWS])
+    more = len(ids) > PAGE_ROWS
+    return visit.page(
+        "held_back", counts=counts, reason=reason, why=WHY.get(reason), pairs=found, number=page, more=more
+    )

@@ -1,17 +1,19 @@
 """The list of sites, new seeds, and each site's own page with the decisions about it."""
 
 import threading
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from bicrawl_lib.airflow import dag_runs
+from bicrawl_lib.airflow import dag_runs, jobs
 from bicrawl_lib.crawl.seeds import typed
-from bicrawl_lib.crawl.sites import decisions, forget, site_names
+from bicrawl_lib.crawl.sites import decisions, site_names
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.reports import explain
 from bicrawl_lib.reports.status_formats import VERDICTS
 from bicrawl_lib.store import explanations, reviews, views
+from bicrawl_lib.store import jobs as stored_jobs
 from bicrawl_lib.store.database import Database
 
 from .visits import EDITS, PAGE_ROWS, PageNumber, Reading, Visit
@@ -20,6 +22,13 @@ SAMPLE_PAIRS = 5
 PAGE_PAIR_ROWS = 20
 # A takedown hides the text at once, but deletes it only when no crawler is at work. The page waits this long for that.
 DELETING_SECONDS = 3
+DONE = {
+    "crawl": "will be crawled in full, from the next round on.",
+    "blacklist": "is never crawled again. Its pairs stay.",
+    "detector": "is left to the detector.",
+    "forget": "is forgotten: none of its text is shown or exported. Earlier downloads and backups still hold it.",
+    "remine": "is being mined again from its stored pages.",
+}
 
 router = APIRouter()
 
@@ -58,11 +67,11 @@ def new_seeds(visit: Reading, seeds: Annotated[str, Form()] = "", start: Annotat
         visitor.must(visitor.may.start, "edit and trigger")
     answers = typed.add_lines(visit.db, visit.settings, lines)
     if started := start and any(answer.site and not answer.refused for answer in answers):
-        dag_runs.start(visitor.dag_id, visitor.name)
+        dag_runs.start(visitor.dag_id, visitor.name, db=visit.db)
     added = sum(answer.outcome == "added" for answer in answers)
     if started and added == len(answers):
-        return visitor.go_to()
-    again = "\n".join(lines[answer.number - 1] for answer in answers if answer.outcome == "bad")
+        return visitor.done(f"Added {added} seed{'s' * (added != 1)}. The crawl starts in a few seconds.")
+    again = "\n".join(dict.fromkeys(lines[answer.number - 1] for answer in answers if answer.outcome == "bad"))
     return visit.page("seeds", answers=answers, added=added, started=started, again=again)
 
 
@@ -75,6 +84,8 @@ def one_site(visit: Reading, name: str, page: PageNumber = 1) -> Response:
     return visit.page(
         "site",
         site=views.site_yield(db, pair, named=site.name)[0],
+        jobs=stored_jobs.latest(db, site.name)[:1],
+        source=site.source,
         stories=explain.stories(db, visit.settings, name),
         sample=reviews.shown(db, pair, reviews.sample_of_site(db, pair, site.id, SAMPLE_PAIRS), site=site.name),
         page_pairs=page_pairs[:PAGE_PAIR_ROWS],
@@ -86,7 +97,7 @@ def one_site(visit: Reading, name: str, page: PageNumber = 1) -> Response:
 def _forget(visit: Visit, site: str) -> None:
     def delete() -> None:
         with Database(visit.db.url) as db:
-            forget.forget(db, visit.settings, site)
+            visit.corpus.through(db).forget(site)
 
     deleting = threading.Thread(target=delete, daemon=True)
     deleting.start()
@@ -97,16 +108,18 @@ def _forget(visit: Visit, site: str) -> None:
 def decide(
     visit: Reading,
     site: Annotated[str, Form()],
-    verdict: Annotated[Literal["crawl", "blacklist", "detector", "forget"], Form()],
+    verdict: Annotated[Literal["crawl", "blacklist", "detector", "forget", "remine"], Form()],
 ) -> Response:
-    db, settings, who = visit.db, visit.settings, visit.visitor.name
-    name = decisions.site_for(db, settings, site.replace("\0", "")).name
+    corpus, who = visit.corpus, visit.visitor.name
+    name = decisions.site_for(visit.db, visit.settings, site.replace("\0", "")).name
     if verdict == "crawl":
-        decisions.crawl_in_full(db, settings, name, f"allowed by {who}")
+        corpus.allow(name, f"allowed by {who}")
     elif verdict == "blacklist":
-        decisions.ban(db, settings, name, f"blacklisted by {who}")
+        corpus.blacklist(name, f"blacklisted by {who}")
     elif verdict == "detector":
-        decisions.hand_back(db, settings, name)
+        corpus.reset(name)
+    elif verdict == "remine":
+        jobs.start(corpus, partial(jobs.remine, name), name, f"Mining {name} again", who)
     else:
         _forget(visit, name)
-    return visit.visitor.go_to("site", name=name)
+    return visit.visitor.done(f"{name} {DONE[verdict]}", "site", name=name)

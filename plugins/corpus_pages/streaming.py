@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from contextvars import copy_context
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -29,11 +30,12 @@ Write = Callable[[Corpus, Path], object]
 
 
 def saved(upload: Any, folder: Path) -> Path:
-    """An uploaded file under its own name, in a new folder inside this one."""
+    """An uploaded file under its own name, in the folder. Of two with one name, the second is numbered."""
     if isinstance(upload, str):
         raise BicrawlError("A file has to be uploaded. Choose it in the form.")
     name = "".join(sign for sign in Path(upload.filename).name[-60:] if sign.isprintable() and sign not in "\\:")
-    path = Path(tempfile.mkdtemp(dir=folder), name.lstrip(".") or "file")
+    names = (f"{f'{n}-' * (n > 1)}{name.lstrip('.') or 'file'}" for n in count(1))
+    path = next(folder / name for name in names if not (folder / name).exists())
     with path.open("wb") as file:
         shutil.copyfileobj(upload.file, file)
     return path
@@ -41,7 +43,7 @@ def saved(upload: Any, folder: Path) -> Path:
 
 def without_folders(message: str) -> str:
     """It names an uploaded file as the user knows it."""
-    return re.sub(rf"{re.escape(tempfile.gettempdir())}/bicrawl-\w+/\w+/", "", message)
+    return re.sub(rf"{re.escape(tempfile.gettempdir())}/bicrawl-\w+/", "", message)
 
 
 def _cancel(db: Database) -> None:
@@ -57,7 +59,7 @@ class Download:
         self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="bicrawl-")))
 
     def zipped(self, corpus: Corpus, write: Write, name: str) -> StreamingResponse:
-        (files := self.folder / "files").mkdir()
+        (files := self.folder / ".files").mkdir()
         write(corpus, files)
         archive = self._stack.enter_context(Path(shutil.make_archive(str(files), "zip", files)).open("rb"))  # noqa: SIM115
         return _Response(self._chunks(archive, b"", tuple), f"{name}.zip", self._stack.pop_all())

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
+from zoneinfo import ZoneInfo
 
 from airflow.api_fastapi.core_api.security import GetUserDep
 from fastapi import Depends, Form, Query, Request, Response
@@ -21,7 +21,7 @@ from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import deployment
 from bicrawl_lib.store.database import Database
 
-from .rendering import render
+from .rendering import IN_PLACE, SAID, render
 
 PAGE_ROWS = 50
 VERSION = version("bicrawl")
@@ -49,12 +49,16 @@ class Visitor:
         given = {name: value for name, value in (self.chosen | query).items() if value not in (None, "")}
         return f"{self.request.scope['root_path']}/{page}?{urlencode(given)}".removesuffix("?")
 
-    @property
-    def here(self) -> str:
-        return f"{self.request.url.path}?{self.request.url.query}".removesuffix("?")
-
     def go_to(self, page: str = "", /, **query: object) -> Response:
         return RedirectResponse(self.url(page, **query), 303)
+
+    def done(self, message: str, page: str = "", /, **query: object) -> Response:
+        """Go to a page, which then says what was done."""
+        in_place, url = IN_PLACE in self.request.headers, self.url(page, **query)
+        response = Response(status_code=204, headers={"Location": url}) if in_place else RedirectResponse(url, 303)
+        path = self.request.scope["root_path"]
+        response.set_cookie(SAID, quote(message[:400]), max_age=60, path=path, httponly=True, samesite="strict")
+        return response
 
     def must(self, allowed: bool, right: str) -> None:
         if not allowed:
@@ -101,15 +105,28 @@ class Visit:
     def pair(self) -> str:
         return str(self.language_pair)
 
+    @property
+    def zone(self) -> ZoneInfo:
+        """The schedule's."""
+        return ZoneInfo((self.settings.timezone or "UTC") if self.visitor.corpus.conn_id else local.read().timezone)
+
     def page(self, name: str, code: int = 200, /, **values: Any) -> Response:
-        return render(self.visitor.request, name, code, pair=self.pair, languages=self.language_pair.tags, **values)
+        return render(
+            self.visitor.request,
+            name,
+            code,
+            pair=self.pair,
+            languages=self.language_pair.tags,
+            zone=self.zone,
+            **values,
+        )
 
 
 def _visit(visitor: AnyVisitor, pair: str | None = None) -> Iterator[Visit]:
     with Database(dag_runs.database_url(visitor.dag_id, visitor.corpus)) as db:
         if not (copy := deployment.load(db)) or copy.version != VERSION:
             raise NotBegun
-        home = Path() if visitor.corpus.conn_id else local.folder().parent
+        home = local.folder() / "files" if visitor.corpus.conn_id else local.folder().parent
         settings = home_copy.settings_of(db, copy, home)
         chosen, visitor.pairs = settings.chosen_pair(pair or settings.pair[0]), settings.pair
         if len(settings.pair) > 1:

@@ -10,6 +10,7 @@ SETTINGS = 'crawlers = 2\nschedule = "off"\ndelta = "deltas"\nkeep_deltas = "30d
 # Seeded with these, the sample web takes one round.
 BILINGUAL = ["tea-museum.test", "city-news.test", "reader.test"]
 PROXY_PASSWORD = "proxy-password"
+TABS = ("", "sites", "files", "pairs", "held-back", "review", "download", "releases", "settings")
 OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
 
 

@@ -99,6 +99,7 @@ def test_a_failed_bucket_fails_the_run_and_keeps_the_others_results(up, db):
     finally:
         db.execute("ALTER TABLE pages DROP CONSTRAINT broken")
     assert run["state"] == "failed" and "crawl failed" in up.api.get("/bicrawl/").text
+    assert "crawl failed" in bicrawl("status", "--check", "--home", up.home, check=False).stderr
     tries = {task["rendered_map_index"]: (task["state"], task["try_number"]) for task in up.api.tasks(run, "crawl")}
     assert tries == {"bucket 0": ("success", 1), "bucket 1": ("failed", 3)}
     assert exported("--home", up.home) == sound
@@ -143,6 +144,7 @@ def test_a_crawl_is_started_watched_paused_resumed_and_stopped_in_the_browser(up
     press(page, "Resume")
     until(lambda: len(up.web.log) > at_pause + 3, "the crawl to go on")
     press(page, "Stop")
+    assert page.inner_text("#state").startswith(("Stopping", "Not crawling"))
     requests_end()
     assert set(states(up.api.chain(before))) == {"success"}
     page.locator("#state:text-is('Not crawling')").wait_for()

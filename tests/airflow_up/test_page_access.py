@@ -4,9 +4,9 @@ import re
 
 from deployed import Client
 
-from airflow_up import OWN_PAGE
+from airflow_up import OWN_PAGE, TABS
 
-PAGES = [f"/bicrawl/{page}" for page in ("", "sites", "pairs", "review", "download", "export")]
+PAGES = [f"/bicrawl/{page}" for page in (*TABS, "export")]
 CHANGES = {
     "/bicrawl/seeds": {"seeds": "refused.test"},
     "/bicrawl/verdict": {"site": "refused.test", "verdict": "blacklist"},
@@ -16,6 +16,10 @@ CHANGES = {
     "/bicrawl/start": {},
     "/bicrawl/stop": {},
     "/bicrawl/undo": {},
+    "/bicrawl/files": {"source": "refused"},
+    "/bicrawl/releases": {"name": "refused"},
+    "/bicrawl/settings": {"delay": "9"},
+    "/bicrawl/language-pairs": {"name": "lo-en", "action": "add"},
 }
 
 
@@ -33,7 +37,9 @@ def test_changes_need_the_right_to_edit_and_a_form_of_our_own(up, db):
     guest = Client(up.url, up.home, "guest")
     for path in PAGES:
         answer = guest.get(path, allow_redirects=False)
-        assert answer.status_code == 200 and not re.search("Start crawling|Add seeds|Undo|Split", answer.text)
+        assert answer.status_code == 200 and not re.search(
+            "Start crawling|Add seeds|Undo|Split|>Upload<|Make it|Add pair|>Save<", answer.text
+        )
         assert "default-src 'none'" in answer.headers["content-security-policy"]
     for path, form in CHANGES.items():
         assert guest.post(path, data=form, headers=OWN_PAGE).status_code == 403

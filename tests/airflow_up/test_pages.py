@@ -11,7 +11,7 @@ import requests
 from deployed import until
 from planted import notice, plant
 
-from airflow_up import OWN_PAGE, log_in, logged_in, press
+from airflow_up import OWN_PAGE, TABS, log_in, logged_in, press
 from bicrawl_lib.demo import web as sample
 from bicrawl_lib.rounds.run import Run
 from bicrawl_lib.settings import load
@@ -97,9 +97,10 @@ def test_pairs_are_corrected_and_rejected_from_a_search_and_downloaded(up, mined
     corrected, rejected, excluded = page.locator(".pair p[lang=zh]").all_inner_texts()[:3]
     page.get_by_role("button", name="Correct").first.click()
     page.get_by_label("Text in en").first.fill("Better words.")
-    press(page, "Save")
-    with page.expect_navigation():
-        page.get_by_role("button", name="Reject").nth(1).click()
+    page.get_by_role("button", name="Save").first.click()
+    page.get_by_text("Saved. Exports have this text").wait_for()
+    page.get_by_role("button", name="Reject").nth(1).click()
+    page.get_by_text("Rejected. It is in no export").wait_for()
     assert page.locator(".pair .tag").all_inner_texts() == ["corrected by admin", "rejected by admin"]
 
     page.goto("/bicrawl/download?site=tea-museum.test")
@@ -154,7 +155,7 @@ def test_two_people_review_from_the_keyboard_one_in_a_narrow_window(up, mined, p
     backwards = "مرحبا means \u202ehello\u202c in a_very_long_word_" + "x" * 80
     mined.execute("UPDATE sentence_pairs SET tgt = %(text)s WHERE src = '绿茶的制作'", text=backwards)
     with logged_in(browser, up, "dara", width=375) as other:
-        for path in ("", "sites", "site?name=tea-museum.test", "download", "review", "pairs?q=means hello"):
+        for path in (*TABS, "site?name=tea-museum.test", "pairs?q=means hello"):
             other.goto(f"/bicrawl/{path}")
             assert other.evaluate("[...document.querySelectorAll('html, section')].every(e => e.scrollWidth <= 375)")
         english = other.locator(".pair p[lang=en]")

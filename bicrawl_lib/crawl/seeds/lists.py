@@ -70,7 +70,7 @@ def parse_seed(text: str) -> str:
         cause = "is not a web address. Only http:// and https:// are crawled"
     elif not url or not _HOST.fullmatch(host):
         cause = "has no valid host name or port. Write it like https://example.org/ or example.org"
-    elif not scheme and not _is_bare_host(typed, host):
+    elif not scheme and not is_bare_host(typed, host):
         cause = "is not a URL or a domain. Write it like https://example.org/ or example.org"
     else:
         return url
@@ -78,7 +78,7 @@ def parse_seed(text: str) -> str:
     raise BicrawlError(f"{shown[:SHOWN_CHARACTERS] + '…' * (len(shown) > SHOWN_CHARACTERS)!r} {cause}.")
 
 
-def _is_bare_host(typed: str, host: str) -> bool:
+def is_bare_host(typed: str, host: str) -> bool:
     """A URL parser would also find a host in "3.14", "notes.txt" and "me@example.org"."""
     if "@" in typed.partition("/")[0]:
         return False

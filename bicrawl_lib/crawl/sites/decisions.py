@@ -4,6 +4,7 @@ from bicrawl_lib.crawl.sites import probes, site_names
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import site_hash, site_of
+from bicrawl_lib.interface import step
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import decisions, sites
 from bicrawl_lib.store.database import Database
@@ -40,7 +41,9 @@ def crawl_in_full(db: Database, settings: Settings, site_or_url: str, reason: st
     """Crawl a site whatever its verdict, and never blacklist it."""
     site = site_names.known(db, site_or_url)
     if site.source:
-        raise BicrawlError(f"{site.name} holds imported files, and can't be crawled. Use `bicrawl blacklist reset`.")
+        raise BicrawlError(
+            f"{site.name} holds imported files, and can't be crawled. To have it back, {step('reset', site.name)}."
+        )
     with db.begin():
         decisions.make(db, site.id, "crawl", reason)
         if site.distance is None:

@@ -3,6 +3,7 @@
 from bicrawl_lib.crawl.seeds.lists import parse_seed
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import FILE, site_of
+from bicrawl_lib.interface import either
 from bicrawl_lib.store import sites, sources
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.sites import Site
@@ -27,5 +28,7 @@ def known(db: Database, site_or_url: str) -> Site:
     domain = site_of(as_url(db, site_or_url))
     site = sites.named(db, domain)
     if site is None:
-        raise BicrawlError(f"{domain} is not a site of this home. `bicrawl export sites` lists them.")
+        raise BicrawlError(
+            f"{domain} is not a site of this home. {either('`bicrawl export sites`', 'The Sites page')} lists them."
+        )
     return site
