@@ -95,10 +95,9 @@ def begin_texts(db: Database, pair: str) -> None:
     """Fill the temporary table `texts` for the `chosen` rows that are corrected, or spelt otherwise on their page."""
     db.temporary(
         "texts",
-        """SELECT id, src, tgt FROM all_sources WHERE pair = %(pair)s AND (id, page_pair_id) IN (
-               SELECT id, page_pair_id FROM chosen JOIN (
-                   SELECT sentence_id AS id FROM sentence_sources WHERE coalesce(src, tgt) IS NOT NULL
-                   UNION SELECT sentence_id FROM edits) _ USING (id))""",
+        """SELECT id, src, tgt FROM all_sources JOIN chosen USING (id, page_pair_id) WHERE pair = %(pair)s
+           AND id = ANY(ARRAY(SELECT sentence_id FROM sentence_sources WHERE coalesce(src, tgt) IS NOT NULL
+                              UNION SELECT sentence_id FROM edits))""",
         pair=pair,
     )
 
