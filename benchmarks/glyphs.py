@@ -11,7 +11,6 @@ import re
 import subprocess
 import unicodedata
 from collections import Counter, defaultdict
-from contextlib import suppress
 from difflib import SequenceMatcher
 from io import BytesIO
 from pathlib import Path
@@ -19,7 +18,6 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from pypdf import PdfWriter
 
-from bicrawl_lib.errors import Unreadable
 from bicrawl_lib.extract.pdf.pieces import UNREAD
 from bicrawl_lib.extract.pdf.reading import read_pdf
 from bicrawl_lib.fetch import render
@@ -74,9 +72,7 @@ def stripped(body: bytes, *, names: bool) -> bytes:
 
 
 def _judged(body: bytes, sentences: list[str], verbose: bool) -> Counter[str]:
-    text = ""
-    with suppress(Unreadable):
-        text = _plain("".join(block.text for block in read_pdf(body)))
+    text = _plain("".join(block.text for block in read_pdf(body).blocks))
     found = Counter[str]()
     for sentence in map(_plain, sentences):
         if sentence in text:

@@ -231,6 +231,9 @@ class Settings(BaseSettings):
         le=100,
         description="How many sites away from a seed the crawl may go. 0 keeps it to the seeds' sites.",
     )
+    ocr_pages: int = Field(
+        default=300, ge=0, description="Scanned pages that a night's crawl reads by OCR, at about 4 s each. 0: none."
+    )
     blacklist_expiry: Duration = Field(  # type: ignore[assignment]
         "90d", description="How long a site without translations waits for a new probe."
     )

@@ -28,6 +28,7 @@ def test_a_pair_comes_once_from_its_best_source_that_passes(home):
         "src_url": "http://a.test/1/zh",
         "tgt_url": "http://a.test/1/en",
         "site": "a.test",
+        "ocr": "",
         "crawled_at": "2026-03-04T05:06:07Z",
         "evidence": "hreflang",
         "src_licence": "CC-BY-4.0",

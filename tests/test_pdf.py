@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bicrawl_lib.crawl.ingest.parsing import parse_file
-from bicrawl_lib.errors import Unreadable
 from bicrawl_lib.extract.blocks import Block
 from bicrawl_lib.extract.pdf import text_layer
 from bicrawl_lib.extract.pdf.reading import read_pdf
@@ -60,7 +59,7 @@ def mapped(**targets):
 
 
 def texts(body):
-    return [block.text for block in read_pdf(body)]
+    return [block.text for block in read_pdf(body).blocks]
 
 
 def needs_font(pattern):
@@ -89,8 +88,8 @@ def test_printed_paragraphs_come_back_whole_across_pages(printed, language, para
     needs_font(f":lang={language.replace('zh', 'zh-cn')}")
     html = f"{PAGE}<style>{style} p {{orphans: 1; widows: 1}}</style><h1>Our Library</h1>"
     html += "".join(f"<p lang={language}>{text}</p>" for text in paragraphs * 3)
-    heading, *blocks = read_pdf(printed(html))
-    assert heading == Block("Our Library", "h1")
+    heading, *blocks = read_pdf(printed(html)).blocks
+    assert heading == Block("Our Library", "h1", page=1)
     # A space at the end of a Khmer line leaves no trace.
     assert [block.text.replace("មុនហើយ", "មុន ហើយ") for block in blocks] == paragraphs * 3
 
@@ -151,6 +150,31 @@ def test_a_rows_last_cell_does_not_run_into_the_next_row():
     assert texts(drawn(rows)) == ["green tea", "box", "black tea", "tin"]
 
 
+def test_letter_spaced_type_is_read_as_words():
+    words = "The ferry leaves at six"
+    shown = " ".join("-500" if letter == " " else f"({letter}) -170" for letter in words)
+    assert texts(drawn(f"BT /F 10 Tf 50 700 Td [{shown}] TJ ET")) == [words]
+
+
+def test_justified_chinese_has_no_spaces(printed):
+    needs_font(":lang=zh-cn")
+    assert texts(printed("<p lang=zh style='width: 9em; text-align-last: justify'>行政管理学院</p>")) == [
+        "行政管理学院"
+    ]
+
+
+def test_a_wrapped_heading_is_one_block():
+    heading = "BT /F 24 Tf 28 TL 50 760 Td (Laws and Rules) Tj T* (For Ferries) Tj ET "
+    assert texts(drawn(heading + lines(*ENGLISH)))[0] == "Laws and Rules For Ferries"
+
+
+def test_a_sentence_goes_on_in_the_next_column_past_a_heading():
+    left = "The ferry leaves the landing at six in the", "morning and carries the pupils of three"
+    right = "villages over the river to Long Bank,", "where the school stands."
+    page = lines(*left, y=100) + "BT /F 30 Tf 50 740 Td (Ferries) Tj ET " + lines(*right, x=320)
+    assert texts(drawn(page)) == [" ".join(left + right), "Ferries"]
+
+
 def test_text_on_its_side_is_read_like_any_other():
     rows = "The ferry leaves the landing at six in the morning for", "Long Bank."
     assert texts(drawn("0 1 -1 0 800 0 cm " + lines(*rows))) == [" ".join(rows)]
@@ -176,9 +200,7 @@ UNREADABLE = {
 
 @pytest.mark.parametrize(("body", "reason"), UNREADABLE.values(), ids=UNREADABLE)
 def test_unreadable_file_says_why(body, reason):
-    with pytest.raises(Unreadable) as caught:
-        read_pdf(body)
-    assert caught.value.reason == reason
+    assert parse_file(body, "pdf").unusable == f"{reason} file"
 
 
 @pytest.mark.parametrize("name", ["picture", "text"])

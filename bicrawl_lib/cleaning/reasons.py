@@ -40,6 +40,7 @@ class Reason(StrEnum):
     UNEVEN_LENGTHS = "uneven lengths"
     EDITED = "overlaps an edited pair"
     WEAK = "weak", "Most pairs score under `min_score`. Lower it, or give a `word_list` and {remine}."
+    DOUBTFUL_OCR = "doubtful OCR", "OCR may have misread a word of these. An export of all OCR includes them."
     # Rows of a user's own files.
     FIGURES = "figures disagree"
     REPEAT = "repeat"

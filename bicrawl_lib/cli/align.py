@@ -13,7 +13,7 @@ from bicrawl_lib.export.formats import Format, Table
 from bicrawl_lib.export.output import Output
 
 COLUMNS: dict[str, Any] = {"src": str, "tgt": str, "score": float, "doc": str}
-LINES = {"src_lines": list[int], "tgt_lines": list[int]}
+LINES = {"src_lines": list[int], "tgt_lines": list[int], "ocr": str}
 
 
 def _count(n: int, thing: str) -> str:
@@ -38,6 +38,7 @@ def align(
     min_score: Annotated[
         float | None, typer.Option(min=0, max=1, help="Leave out pairs scored lower.", show_default="0.2")
     ] = None,
+    all_ocr: Annotated[bool, typer.Option("--all-ocr", help="Include what OCR may have misread.")] = False,
 ) -> None:
     """Align the sentences of two files or folders, or of one with both languages. Needs no home and no database."""
     from bicrawl_lib.standalone import align, sheets
@@ -55,7 +56,7 @@ def align(
     # Aligning makes millions of lists and no cycles, so collecting would only cost time.
     gc.disable()
     least = align.MIN_SCORE if min_score is None else min_score
-    aligned = align.align_documents(src, tgt, pair, presplit, word_list, least)
+    aligned = align.align_documents(src, tgt, pair, presplit, word_list, least, all_ocr)
     # A file's name need not be valid Unicode.
     aligned.documents[:] = [doc._replace(name=doc.name.encode(errors="replace").decode()) for doc in aligned.documents]
     target.spare([src, tgt], aligned.pair)
@@ -65,7 +66,11 @@ def align(
     else:
         columns = _columns(target, COLUMNS | LINES)
         target.save(Table(columns, [list(map(attrgetter(*columns), pairs))], aligned.pair))
-    if not pairs:
+    if aligned.doubtful:
+        typer.echo(
+            f"Left out {_count(aligned.doubtful, 'pair')} that OCR may have misread. --all-ocr keeps them.", err=True
+        )
+    elif not pairs:
         typer.echo("No sentence pairs: these texts don't look like translations of each other.", err=True)
     left, right = aligned.unpaired()
     typer.echo(f"Unpaired sentences: {left:,} {aligned.pair.src}, {right:,} {aligned.pair.tgt}.", err=True)

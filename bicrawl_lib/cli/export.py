@@ -93,9 +93,10 @@ def _tell(tally: "Tally", since: str | None) -> None:
     if tally.retired:
         lines.append(f"{tally.retired:,} pairs have left the corpus. To have a memory without them, export it whole.")
     if tally.held_back:
-        from bicrawl_lib.store.held_back import MACHINE_TRANSLATED, in_words
+        from bicrawl_lib.store.held_back import DOUBTFUL_OCR, MACHINE_TRANSLATED, in_words
 
         advice = "; see --machine-translated" * (MACHINE_TRANSLATED in tally.held_back)
+        advice += "; see --all-ocr" * (DOUBTFUL_OCR in tally.held_back)
         lines.append(f"Pairs held back: {in_words(tally.held_back)}{advice}.")
     if tally.excluded:
         what = "pairs" if tally.row in ("pair", "change", "term") else "texts"

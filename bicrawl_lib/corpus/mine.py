@@ -1,7 +1,7 @@
 """Cleans one bucket's new alignments, and adds their sentence pairs to the corpus."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
@@ -14,10 +14,11 @@ from bicrawl_lib.cleaning.filler import pattern_of
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.corpus import edited_pairs
 from bicrawl_lib.crawl.sites import machine
+from bicrawl_lib.extract.origins import DOUBTFUL, Origin, Origins, worst
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.spare_cores import share_out
-from bicrawl_lib.store import bugs, page_pairs, patterns, rounds, sentence_pairs
+from bicrawl_lib.store import bugs, page_pairs, patterns, rounds, scans, sentence_pairs
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.page_pairs import Mined, Unmined
 from bicrawl_lib.store.rounds import Round
@@ -29,6 +30,7 @@ CLEANED_AT_ONCE = 2000
 HELD_AT_ONCE = 200_000
 REMEMBERED_PAIRS = 10_000
 KEPT = "kept"
+_NO_PAGES: tuple[int | None, int | None] = None, None
 
 
 class _Cleaned(NamedTuple):
@@ -59,11 +61,12 @@ def mine(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
 def _clean_batch(pair: Pair, min_score: float, db: Database, batch: Sequence[Unmined]) -> list[_Cleaned]:
     by_id, cleaned = {page_pair.id: page_pair for page_pair in batch}, []
     additions, edited = page_pairs.additions(db, list(by_id)), sentence_pairs.edited_sightings(db, str(pair), by_id)
+    pdfs = scans.origins(db, {page for page_pair in batch for page in (page_pair.src_id, page_pair.tgt_id)})
     for key, segments in page_pairs.alignments(db, list(by_id)):
         try:
-            found = _clean(by_id[key], segments, pair, min_score)
+            found = _clean(by_id[key], segments, pair, min_score, pdfs)
             if key in additions:
-                added = _clean(by_id[key], additions[key], pair, min_score)
+                added = _clean(by_id[key], additions[key], pair, min_score, pdfs)
                 found = found._replace(seen=added.seen | found.seen, patterns=added.patterns | found.patterns)
             if its := [sighting for sighting in edited if sighting.page_pair_id == key]:
                 displaced = edited_pairs.keep(db, pair, by_id[key], its, found.seen)
@@ -89,11 +92,13 @@ def _examiner(pair: Pair) -> Callable[[str, str], tuple[str | None, int, int, in
     return examine
 
 
-def _clean(page_pair: Unmined, segments: Sequence[Segment], pair: Pair, min_score: float) -> _Cleaned:
-    """A pair that is only weak is stored too, so that a lower min_score can let it in."""
+def _clean(
+    page_pair: Unmined, segments: Sequence[Segment], pair: Pair, min_score: float, pdfs: Mapping[int, Origins]
+) -> _Cleaned:
+    """A pair that is only weak, or doubtful OCR, is stored too, so that an export can ask for it."""
     outcomes, faults = Counter[str](), dict[str, str]()
     seen, found = dict[int, Sighting](), dict[int, int]()
-    examine = _examiner(pair)
+    examine, left, right = _examiner(pair), pdfs.get(page_pair.src_id), pdfs.get(page_pair.tgt_id)
     for position, (src, tgt, score, _, _, _) in enumerate(segments):
         if not (src and tgt):
             outcomes[Reason.NO_COUNTERPART] += 1
@@ -103,9 +108,13 @@ def _clean(page_pair: Unmined, segments: Sequence[Segment], pair: Pair, min_scor
             faults[str(position)] = fault
             outcomes[fault] += 1
         else:
-            outcomes[Reason.WEAK if score < min_score else KEPT] += 1
+            ocr, pages = "", _NO_PAGES
+            if left or right:
+                one, other = left.of(src) if left else Origin(), right.of(tgt) if right else Origin()
+                ocr, pages = worst(one, other), (one.page, other.page)
+            outcomes[Reason.WEAK if score < min_score else Reason.DOUBTFUL_OCR if ocr == DOUBTFUL else KEPT] += 1
             if key not in seen or score > seen[key].score:
-                seen[key] = Sighting(usual, page_pair.id, page_pair.site_id, position, score, src, tgt)
+                seen[key] = Sighting(usual, page_pair.id, page_pair.site_id, position, score, src, tgt, ocr, *pages)
             if pattern is not None:
                 found.setdefault(key, pattern)
     return _Cleaned(page_pair, Mined(page_pair.id, outcomes, faults), seen, found)

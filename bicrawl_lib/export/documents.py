@@ -13,8 +13,9 @@ from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Card, Job, Tally
 from bicrawl_lib.export.withdrawn import Withdrawn
 from bicrawl_lib.extract.blocks import TITLE
+from bicrawl_lib.extract.origins import Origins
 from bicrawl_lib.lang.languages import join
-from bicrawl_lib.store import documents, streams
+from bicrawl_lib.store import documents, scans, streams
 from bicrawl_lib.store.documents import Alignment, Correction, Head
 
 SEGMENTS_AT_ONCE = 4000
@@ -90,6 +91,15 @@ def _withdraw(document: _Document, src: Withdrawn, tgt: Withdrawn) -> None:
                 line["src"] = line["tgt"] = ""
 
 
+def _hold_back(document: _Document, src: Origins | None, tgt: Origins | None) -> None:
+    """Empty the text that OCR may have misread. Its translation stays, unpaired."""
+    for line in (*document.lines, *document.titles) if src or tgt else ():
+        if src and src.is_doubtful(line["src"]):
+            line["src"], line["score"] = "", 0.0
+        if tgt and tgt.is_doubtful(line["tgt"]):
+            line["tgt"], line["score"] = "", 0.0
+
+
 def _screen(job: Job, part: str | None, lines: Sequence[Line]) -> None:
     """Mask the lines, and empty those that may not be written."""
     for side, language in (("src", job.pair.src), ("tgt", job.pair.tgt)):
@@ -117,8 +127,10 @@ def _documents(job: Job, part: str | None, fits: Callable[..., bool] | None) -> 
             )
             for head in batch
         ]
+        pdfs = {} if selection.all_ocr else scans.origins(db, [i for head in batch for i in (head.src_id, head.tgt_id)])
         for document in found:
             _withdraw(document, *withdrawn)
+            _hold_back(document, pdfs.get(document.head.src_id), pdfs.get(document.head.tgt_id))
         if selection.mask or selection.exclude or selection.split:
             _screen(job, part, [line for document in found for line in document.lines])
             _screen(job, None, [line for document in found for line in document.titles])  # all may have the same

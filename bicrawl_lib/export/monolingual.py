@@ -24,7 +24,7 @@ from bicrawl_lib.lang.sentences import split_sentences
 from bicrawl_lib.lang.words import comparison_key
 from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import documents, pages, sites, splits, streams
+from bicrawl_lib.store import documents, pages, scans, sites, splits, streams
 from bicrawl_lib.store.documents import LonePage
 from bicrawl_lib.store.selection import of_language
 
@@ -70,6 +70,7 @@ class _Pages:
     def _sentences(self, batch: Sequence[LonePage]) -> Iterator[_Sentence]:
         wanted, language = self.job.settings.wanted, self.tag.language
         identifier, contents = identifier_for(wanted), dict(pages.contents(self.job.db, [page.id for page in batch]))
+        pdfs = {} if self.job.selection.all_ocr else scans.origins(self.job.db, contents)
         for page in batch:
             body = (
                 Prose(Content(**contents[page.id]), self.boilerplate(page.site_id), wanted).body
@@ -80,6 +81,7 @@ class _Pages:
                 if passage.kind != CODE and identifier.passes_for(passage.language, language):
                     for text in split_sentences(passage.text, language):
                         fit = self.job.selection.fits(text) and filters.is_clean(text, language, identifier)
+                        fit = fit and not (page.id in pdfs and pdfs[page.id].is_doubtful(text))
                         if fit and not self.withdrawn.holds(page.id, text, title=passage.kind == TITLE):
                             yield _Sentence(page, number, text)
 

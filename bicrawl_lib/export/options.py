@@ -36,6 +36,7 @@ OPTIONS = {
     "licence": Option("Licences", str, "Only pages that declare it, like CC-BY.", "NAME", many=True),
     "script": Option("Script", Script, "Only Simplified, or only Traditional Chinese."),
     "machine_translated": Option("Machine translation", bool, "Include what was translated by a machine."),
+    "all_ocr": Option("All OCR", bool, "Include what OCR may have misread."),
     "keep_filler": Option("Keep filler", bool, "All pairs that differ only in numbers and names, not just three."),
     "exclude": Option("Exclude", Path, "Leave out what shares a sentence with this file.", "FILE", many=True),
     "since": Option(
@@ -66,7 +67,7 @@ def _first(*formats: Format) -> list[Format]:
     return list(dict.fromkeys(formats))
 
 
-_OF_PAGES = ("site", "licence", "script", "machine_translated", "exclude", "mask")
+_OF_PAGES = ("site", "licence", "script", "machine_translated", "all_ocr", "exclude", "mask")
 _OF_TEXT = (*_OF_PAGES, "min_length", "max_length", "sample", "split", "held_out", "card")
 KINDS = {
     "sentences": Kind(

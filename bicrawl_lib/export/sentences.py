@@ -68,7 +68,7 @@ def _table(job: Job, batches: Iterator[list[Sentence]]) -> Table:
     if not changes:
         del columns["change"]
     if job.output.format in (Format.TSV, Format.TMX, Format.XLIFF):
-        del columns["src_lang"], columns["tgt_lang"]
+        del columns["src_lang"], columns["tgt_lang"], columns["ocr"]
         if changes:
             return Table(columns, (list(map(attrgetter(*columns), batch)) for batch in batches), job.pair)
     return Table(columns, batches, job.pair)

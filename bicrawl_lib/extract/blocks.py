@@ -23,3 +23,5 @@ class Block(NamedTuple):
     kind: str = "p"
     framing: bool = False  # the markup puts it in the page's header, footer or sidebar
     boundaries: tuple[Boundary, ...] = ()
+    page: int | None = None  # of a PDF, from 1
+    sure: str | None = None  # if OCR read it: its text, with the replacement character for each doubtful word

@@ -42,6 +42,7 @@ class Document:
     redirect: str | None = None
     lang: str = ""  # as <html lang> has it
     canonical: str | None = None
+    scans: int | None = None  # of a PDF: how many of its pages wait for OCR
 
     @property
     def title(self) -> str:

@@ -21,7 +21,7 @@ from bicrawl_lib.extract.office import xlsx
 from bicrawl_lib.extract.office.rtf import read_rtf
 from bicrawl_lib.extract.office.subtitles import read_subtitles
 from bicrawl_lib.lang.characters import line_joint
-from bicrawl_lib.lang.languages import particulars
+from bicrawl_lib.lang.languages import Pair, particulars
 from bicrawl_lib.lang.languages.burmese import from_zawgyi
 
 T = TypeVar("T")
@@ -50,12 +50,14 @@ _ITEM = re.compile(r"[-*•#]+ |\d{1,2}[.)] ")
 _FIRST_WORD = regex.compile(r"[^\s\p{Han}\p{Hira}\p{Kana}]*")
 
 
-def read_blocks(path: Path, languages: Sequence[str] = (), presplit: bool = False) -> list[Block]:
-    """The paragraphs of a file in one of these languages.
+def read_blocks(
+    path: Path, languages: Sequence[str] = (), presplit: bool = False, ocr: Sequence[Pair] = ()
+) -> list[Block]:
+    """The paragraphs of a file in one of these languages. A scan is read if the pairs for its `ocr` are given.
 
     With `presplit`, each line of a text file is a block, blank lines included, so that line numbers hold.
     """
-    return blocks_of(_read(path), str(path), languages, presplit)
+    return blocks_of(_read(path), str(path), languages, presplit, ocr)
 
 
 def is_document(start: bytes, ending: str) -> bool:
@@ -63,7 +65,13 @@ def is_document(start: bytes, ending: str) -> bool:
     return start.startswith((b"%PDF-", _RTF, _COMPOUND_FILE)) or ending in (*_OFFICE, *_HTML_SUFFIXES, *_SUBTITLES)
 
 
-def blocks_of(body: bytes, name: str, languages: Sequence[str], presplit: bool = False) -> list[Block]:
+def blocks_of(
+    body: bytes, name: str, languages: Sequence[str], presplit: bool = False, ocr: Sequence[Pair] = ()
+) -> list[Block]:
+    if body.startswith(b"%PDF-"):
+        from bicrawl_lib.extract.pdf.own_files import read_own_pdf
+
+        return read_own_pdf(body, name, ocr, seconds=MAX_SECONDS, megabytes=MAX_MEGABYTES)
     return [block._replace(text=from_zawgyi(block.text)) for block in _blocks(body, name, languages, presplit)]
 
 
@@ -71,7 +79,7 @@ def _blocks(body: bytes, name: str, languages: Sequence[str], presplit: bool) ->
     if not body.strip():
         return []
     ending = Path(name).suffix.lower()
-    if body.startswith((b"%PDF-", _RTF, _COMPOUND_FILE, _ZIP)) or ending in _OFFICE:
+    if body.startswith((_RTF, _COMPOUND_FILE, _ZIP)) or ending in _OFFICE:
         return _confined(name, _document, body)
     text = _decode(body, name, languages)
     if ending in _HTML_SUFFIXES or _HTML.match(text):
@@ -94,10 +102,6 @@ def _confined(name: str, reader: Callable[..., T], *args: object) -> T:
 
 
 def _document(body: bytes) -> list[Block]:
-    if body.startswith(b"%PDF-"):
-        from bicrawl_lib.extract.pdf.reading import read_pdf
-
-        return read_pdf(body)
     from bicrawl_lib.extract.office.docx import read_docx
     from bicrawl_lib.extract.office.pptx import read_pptx
 

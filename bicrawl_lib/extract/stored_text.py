@@ -18,6 +18,8 @@ class Content:
     # A block, and the two fields of a Boundary in it. The name is that of the stored key.
     seams: list[tuple[int, int, int]] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)  # of each block, if they come from a dictionary
+    # For each block of a PDF: its page, and what OCR is sure of.
+    origins: list[tuple[int, str | None]] = field(default_factory=list)
 
     @classmethod
     def of(cls, blocks: Sequence[Block], targets: Sequence[int] = (), images: Sequence[str] = ()) -> "Content":
@@ -28,4 +30,9 @@ class Content:
             list(images),
             [at for at, block in enumerate(blocks) if block.framing],
             [(at, *boundary) for at, block in enumerate(blocks) if block.boundaries for boundary in block.boundaries],
+            origins=[(block.page or 0, block.sure) for block in blocks] if blocks and blocks[0].page else [],
         )
+
+    def pdf_blocks(self) -> list[Block]:
+        rows = zip(self.texts, self.kinds, self.origins, strict=False)
+        return [Block(text, kind, page=page, sure=sure) for text, kind, (page, sure) in rows]

@@ -81,7 +81,7 @@ def _texts(path: Path, pairs: Sequence[Pair]) -> tuple[list[_Text], list[int]]:
     if refusal:
         raise refusal
     languages = list(dict.fromkeys(language for pair in pairs for language in (pair.src, pair.tgt)))
-    _, blocks, keys = read_file(path, languages, presplit=False)
+    _, blocks, keys = read_file(path, languages, presplit=False, ocr=pairs)
     content = Content.of([block for block in blocks if block.text])
     if keys and not any(isinstance(step, int) for key in keys for step in key):  # a place in an array may shift
         content.keys = [".".join(map(str, key)) for key, block in zip(keys, blocks, strict=True) if block.text]
@@ -111,6 +111,7 @@ def read(site: Site, stored: SourceFile, file: Given, pairs: Sequence[Pair]) -> 
             shell=False,
             offered=0,
             memory=memory,
+            scans=0 if content.origins else None,
         )
         pages.append((page, Body({}, b"", content)))  # the file itself stays with the user
     return Reading(pages, malformed)

@@ -97,7 +97,7 @@ SCRIPTS = {
         left_ra="្រ",
         parts={"ើ": "េី", "ោ": "េា", "ឿ": "េឿ", "ៀ": "េៀ", "ៅ": "េៅ"},
         hooked={"ប": "ឬ", "ព": "ឮ"},
-        pieces=(("ពា(?=្[ច-ញហ])", "ញ"), ("ប្ញ", "ឫ"), ("ព្ញ", "ឭ")),
+        pieces=(("ពា(?=ា?្[ច-ញហ])", "ញ"), ("ប្ញ", "ឫ"), ("ព្ញ", "ឭ")),
         # Under a vowel above, either register shifter is drawn as the vowel U.
         drawn=(("្ដ", "្ត"), (f"(?:៉|(?<!ប)៊)(?=េ?(?:{_KHMER_ABOVE}))", "ុ")),
         mended=(

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from bicrawl_lib.batches import batches
 from bicrawl_lib.corpus import learned_lexicon
+from bicrawl_lib.crawl.ingest.scans import read_scans
 from bicrawl_lib.crawl.page_versions import settle
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.sites.verdicts import judge
@@ -42,6 +43,7 @@ _sketcher = lru_cache(learned_lexicon.REMEMBERED_LEXICONS)(Sketcher)
 
 
 def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
+    read_scans(db, settings, round_, bucket)
     waiting = sites.pending(db, round_.crawlers, bucket)
     if not waiting:
         return

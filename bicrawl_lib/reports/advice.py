@@ -41,7 +41,7 @@ _ADVICE = {
     "too large": "It is past the limit on a file's size. To mine it all the same, download it and {own_copy}.",
     "encrypted": "If you have a copy without the password, {own_copy}.",
     "old Word format": "Save it as .docx, then {own_copy}.",
-    "scanned": "bicrawl does no OCR. Recognise its text with another tool, then {own_copy}.",
+    "scanned": "It waits for a likely twin or for `ocr_pages`, or OCR found it illegible. Download it and {own_copy}.",
 }
 _ADVICE |= {reason: reason.advice for reason in Reason if reason.advice}
 

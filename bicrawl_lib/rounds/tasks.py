@@ -20,7 +20,7 @@ from bicrawl_lib.memory import collect_rarely
 from bicrawl_lib.rounds import upgrade
 from bicrawl_lib.rounds.pairs import start_new
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import erasure, language_pairs, rounds, sites
+from bicrawl_lib.store import erasure, language_pairs, rounds, scans, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.rounds import Round
 
@@ -51,6 +51,8 @@ def begin(db: Database, settings: Settings, stop_at: datetime | None, *, first: 
         apply_min_score(db, settings, round_id)
         prune(db, round_id)
         start_new(db, settings)
+        if first and settings.ocr_pages:
+            scans.call_detector(db)
         refresh(db, settings, first=first, everything=everything)
         return round_id
 

@@ -13,6 +13,7 @@ from bicrawl_lib.cleaning.filters import reason_to_drop
 from bicrawl_lib.cleaning.judging import Judge, Verdict, check_score
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.extract.origins import DOUBTFUL, Origins, worst
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.documents import Matcher, Source, Twins, guess_pair, is_folder
 from bicrawl_lib.standalone.file_matching import files_under
@@ -32,6 +33,8 @@ class AlignedPair(NamedTuple):
     src: str
     tgt: str
     score: float
+    ocr: str = ""
+    """`sure` or `doubtful` if a side was read by OCR."""
 
 
 class Document(NamedTuple):
@@ -39,6 +42,13 @@ class Document(NamedTuple):
     src: Text
     tgt: Text
     groups: list[Group]
+    scans: Sequence[Origins | None] = (None, None)
+
+    def ocr(self, group: Group, pair: Pair) -> str:
+        if not any(self.scans):
+            return ""
+        sides = zip(self.scans, trimmed_pair(self.src, self.tgt, group, pair), strict=True)
+        return worst(*(scan.of(text) for scan, text in sides if scan))
 
 
 class Aligned(NamedTuple):
@@ -46,12 +56,13 @@ class Aligned(NamedTuple):
     documents: list[Document]
     skipped: int  # files
     presplit: bool
+    doubtful: int = 0  # pairs that were left out for it
 
     def unpaired(self) -> tuple[int, int]:
         """How many sentences of each language are in no pair."""
         return (
-            sum(len(src) - sum(len(group.src) for group in groups) for _, src, _, groups in self.documents),
-            sum(len(tgt) - sum(len(group.tgt) for group in groups) for _, _, tgt, groups in self.documents),
+            sum(len(src) - sum(len(group.src) for group in groups) for _, src, _, groups, _ in self.documents),
+            sum(len(tgt) - sum(len(group.tgt) for group in groups) for _, _, tgt, groups, _ in self.documents),
         )
 
     def pairs(self) -> list[AlignedPair]:
@@ -62,8 +73,10 @@ class Aligned(NamedTuple):
                 [right.blocks[j] if self.presplit else j for j in group.tgt],
                 *trimmed_pair(left, right, group, self.pair),
                 group.score,
+                document.ocr(group, self.pair),
             )
-            for name, left, right, groups in self.documents
+            for document in self.documents
+            for name, left, right, groups, _ in [document]
             for group in groups
         ]
 
@@ -76,18 +89,26 @@ def align(
     presplit: bool = False,
     word_list: str | os.PathLike[str] | None = None,
     min_score: float = MIN_SCORE,
+    all_ocr: bool = False,
 ) -> list[AlignedPair]:
     """Align two files, two folders, or two lists of paragraphs, given in either order; or one with both languages.
 
     In the result, `src` is the first language of `pair`, which is taken from the texts if it is left out. With
     `presplit`, each line or list item is one sentence and `src_lines` and `tgt_lines` count lines from 0; without it
-    they count sentences. Raises `BicrawlError` for input that can't be used.
+    they count sentences. `all_ocr` also takes the sentences of a scan that OCR may have misread. Raises `BicrawlError`
+    for input that can't be used.
     """
-    return align_documents(src, tgt, pair, presplit, Path(word_list) if word_list else None, min_score).pairs()
+    return align_documents(src, tgt, pair, presplit, Path(word_list) if word_list else None, min_score, all_ocr).pairs()
 
 
 def align_documents(
-    src: Source, tgt: Source | None, pair: str | None, presplit: bool, word_list: Path | None, min_score: float
+    src: Source,
+    tgt: Source | None,
+    pair: str | None,
+    presplit: bool,
+    word_list: Path | None,
+    min_score: float,
+    all_ocr: bool = False,
 ) -> Aligned:
     check_score(min_score)
     sources = [src] if tgt is None else [src, tgt]
@@ -100,12 +121,22 @@ def align_documents(
     name = next((Path(source).name for source in sources if isinstance(source, str | os.PathLike)), "")
     twins = _in_folders(matcher, folders) if folders else {name: matcher.texts(*sources)}
     documents = [
-        Document(name, both.src, both.tgt, [group for group in groups if group.score >= min_score])
+        Document(
+            name,
+            both.src,
+            both.tgt,
+            [group for group in groups if group.score >= min_score],
+            [*map(matcher.scans.get, both.files)],
+        )
         for (name, both), groups in zip(twins.items(), groups_of(list(twins.values()), matcher.lexicon), strict=True)
     ]
+    found = sum(len(document.groups) for document in documents)
+    for document in () if all_ocr else documents:
+        document.groups[:] = [group for group in document.groups if document.ocr(group, languages) != DOUBTFUL]
+    doubtful = found - sum(len(document.groups) for document in documents)
     for row in (row for both in twins.values() for row in both.units or () if row.malformed):
         log.warning("Malformed: line %s of %s", row.line, row.file)
-    return Aligned(languages, documents, len(matcher.unreadable | matcher.unpaired), presplit)
+    return Aligned(languages, documents, len(matcher.unreadable | matcher.unpaired), presplit, doubtful)
 
 
 def groups_of(twins: Sequence[Twins], lexicon: Lexicon) -> list[list[Group]]:

@@ -15,6 +15,7 @@ from bicrawl_lib.extract.bilingual import Bilingual, NotBilingual, Row, keyed_te
 from bicrawl_lib.extract.blocks import Block
 from bicrawl_lib.extract.columns import Key, any_language, main_language
 from bicrawl_lib.extract.files import read_blocks
+from bicrawl_lib.extract.origins import Origins
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.pairing.main_text import Passage
@@ -71,12 +72,14 @@ def is_folder(source: Source) -> bool:
     return isinstance(source, str | os.PathLike) and os.path.isdir(source)  # noqa: PTH112 (Path raises on a long name)
 
 
-def read_file(source: Source, languages: Sequence[str], presplit: bool, name: str = "The text") -> File:
+def read_file(
+    source: Source, languages: Sequence[str], presplit: bool, name: str = "The text", ocr: Sequence[Pair] = ()
+) -> File:
     if isinstance(source, str | os.PathLike):
         if os.path.isfile(source) and (keyed := keyed_texts(Path(source), languages)) is not None:  # noqa: PTH113
             file = File(str(source), [Block(text) for text in keyed.values()], list(keyed))
         else:
-            file = File(str(source), read_blocks(Path(source), languages, presplit))
+            file = File(str(source), read_blocks(Path(source), languages, presplit, ocr))
     else:
         file = File(name, [Block(text.strip()) for text in source])
     if not any(block.text for block in file.blocks):
@@ -158,6 +161,13 @@ class Matcher:
         self.languages, self.judge = (self.pair.src, self.pair.tgt), identifier(self.pair)
         self.unreadable: dict[Path, str] = {}
         self.unpaired: dict[Path, str] = {}
+        self.scans: dict[str, Origins] = {}  # by the file's name
+
+    def _file(self, source: Source, name: str = "The text") -> File:
+        file = read_file(source, self.languages, self.presplit, name, [self.pair])
+        if any(block.sure is not None for block in file.blocks):
+            self.scans[file.name] = Origins(file.blocks)
+        return file
 
     def texts(self, *sources: Source) -> Twins:
         """Of two files or lists of paragraphs, or of one that holds both languages."""
@@ -165,7 +175,7 @@ class Matcher:
         if alone and (twins := self._memory(Path(str(sources[0])))):
             return twins
         names = ("The first text", "The second text") if len(sources) == 2 else ("The text",)
-        files = [read_file(one, self.languages, self.presplit, name) for one, name in zip(sources, names, strict=True)]
+        files = [self._file(one, name) for one, name in zip(sources, names, strict=True)]
         if twins := self._in_order(*files) if len(files) == 2 else self._taken_apart(files[0]):
             return twins
         raise BicrawlError(f"{files[0].name} doesn't hold both languages of {self.pair}. Name its translation too.")
@@ -182,7 +192,7 @@ class Matcher:
                 if twins := self._memory(path):
                     memories[path] = twins
                 else:
-                    files[path] = read_file(path, self.languages, self.presplit)
+                    files[path] = self._file(path)
             except BicrawlError as error:
                 self.unreadable[path] = str(error)
         return files

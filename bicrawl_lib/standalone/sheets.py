@@ -29,7 +29,7 @@ class Corrected(NamedTuple):
 
 def rows_of(aligned: Aligned) -> Iterator[SheetRow]:
     """Every sentence, in order. An unpaired one has an empty cell beside it."""
-    for name, src, tgt, groups in aligned.documents:
+    for name, src, tgt, groups, _ in aligned.documents:
         for segment in segments_of(src, tgt, groups, aligned.pair):
             yield SheetRow(segment.src, segment.tgt, segment.score if segment.paired else None, name)
 

@@ -15,8 +15,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from bicrawl_lib import conda
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.paths import cache_folder
 from bicrawl_lib.store import watcher
 
 # A data folder opens only under the major version that made it.
@@ -42,46 +42,7 @@ SERVER_SETTINGS = {
 
 def programs() -> Path:
     """The folder of PostgreSQL's programs. The first call on a machine installs them from conda-forge."""
-    cache = cache_folder()
-    prefix = cache / f"postgresql-{MAJOR_VERSION}"
-    complete = prefix / "complete"
-    if not complete.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with (cache / "install.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not complete.exists():
-                _install(prefix)
-                complete.touch()
-    return prefix / "bin"
-
-
-def _install(prefix: Path) -> None:
-    print(f"Installing PostgreSQL {MAJOR_VERSION} into {prefix} (once, about 40 MB)", file=sys.stderr)
-    shutil.rmtree(prefix, ignore_errors=True)
-    # In a process of its own: rattler leaves threads behind, and crawlers are forked from this one.
-    script = (
-        "import asyncio, os, sys, rattler\n"
-        "async def main():\n"
-        "    found = rattler.VirtualPackage.detect()\n"
-        "    records = await rattler.solve(['conda-forge'], [sys.argv[1]], virtual_packages=found)\n"
-        "    await rattler.install(records, sys.argv[2], show_progress=False)\n"
-        "asyncio.run(main())\n"
-        "os._exit(0)"
-    )
-    command = [sys.executable, "-c", script, f"postgresql {MAJOR_VERSION}.*", str(prefix)]
-    _check(command, "Could not install PostgreSQL from conda-forge", "Check the network, or use --database URL.")
-
-
-def _check(command: list[str], failure: str, advice: str) -> None:
-    done = subprocess.run(command, capture_output=True, text=True, cwd="/")
-    if done.returncode:
-        raise BicrawlError(f"{failure}: {_last_line(done.stderr)}. {advice}")
-
-
-def _last_line(text: str) -> str:
-    lines = text.strip().splitlines() or ["no message"]
-    errors = [line for line in lines if re.search("FATAL|PANIC|[Ee]rror|failed", line)]
-    return (errors or lines)[-1].strip().rstrip(".")
+    return conda.installed("PostgreSQL", MAJOR_VERSION, 40, "use --database URL") / "bin"
 
 
 def _as_ordinary_user(program: str) -> list[str]:
@@ -91,7 +52,7 @@ def _as_ordinary_user(program: str) -> list[str]:
         return [path]
     unshare = ["unshare", "--user", "--map-user=1", "--map-group=1"]
     advice = "Run bicrawl as an ordinary user (in Docker: --user), or use --database URL."
-    _check(["env", *unshare, "true"], "PostgreSQL can't run as root here", advice)
+    conda.check(["env", *unshare, "true"], "PostgreSQL can't run as root here", advice)
     return [*unshare, path]
 
 
@@ -143,7 +104,7 @@ def _await_server(
             if started is None and not _watched(folder):
                 started = _start(folder, sockets, log)
             if time.monotonic() > deadline or (started and started.poll() is not None):
-                cause = _last_line(log.read_text(errors="replace")[-4000:])
+                cause = conda.last_line(log.read_text(errors="replace")[-4000:])
                 raise BicrawlError(f"The home's PostgreSQL did not start: {cause}. See {log}.")
             time.sleep(0.01)
         return started

@@ -30,6 +30,7 @@ class Sentence(NamedTuple):
     id: str
     src_lang: str
     tgt_lang: str
+    ocr: str = ""
     change: str = ""
 
 
@@ -58,7 +59,7 @@ _ID = "lpad(to_hex(id), 16, '0')"
 _LANGUAGES = "%(src_lang)s::text, %(tgt_lang)s::text"
 # No NULLs: `datasets` takes a column's type from the first rows, and fails when a licence turns up later.
 _VALUES = f"""src, tgt, {SCORE}, src_url, tgt_url, site, {MOMENT}, evidence, coalesce(src_licence, ''),
-              coalesce(tgt_licence, ''), coalesce(script, ''), added_round, {_ID}, {_LANGUAGES}"""
+              coalesce(tgt_licence, ''), coalesce(script, ''), added_round, {_ID}, {_LANGUAGES}, ocr"""
 # Of all that a row says. It is never 0, which stands for a row in an unknown form.
 _HASH = """hash_record_extended(ROW(src, tgt, score, src_url, tgt_url, site, crawled_at, evidence, src_licence,
                                     tgt_licence, script, added_round), 0) | 1"""
@@ -177,7 +178,8 @@ class SentenceQuery:
                  gone AS (SELECT id FROM changes WHERE shaken EXCEPT SELECT id FROM best),
                  edited_away AS (
                      SELECT DISTINCT ON (id) id, src, tgt FROM (
-                         SELECT id, coalesce(s.src, p.src) AS src, coalesce(s.tgt, p.tgt) AS tgt, score, page_pair_id
+                         SELECT id, coalesce(s.src, p.src) AS src, coalesce(s.tgt, p.tgt) AS tgt, score, page_pair_id,
+                                ocr
                          FROM gone JOIN sentence_pairs p USING (id)
                          JOIN sentence_sources s ON (sentence_id, s.pair) = (id, p.pair)
                          WHERE p.pair = %(pair)s AND retired
@@ -186,11 +188,11 @@ class SentenceQuery:
                      ) _ JOIN open_page_pairs pages USING (page_pair_id)
                      WHERE {self.conditions.sentences} ORDER BY id, score DESC)
             (SELECT {_VALUES}, CASE WHEN known AND added_round <= %(since)s THEN 'changed' ELSE 'added' END
-             FROM best JOIN (SELECT DISTINCT id, known FROM changes) _ USING (id) ORDER BY 16, {order})
+             FROM best JOIN (SELECT DISTINCT id, known FROM changes) _ USING (id) ORDER BY 17, {order})
             UNION ALL
             (SELECT coalesce(src, ''), coalesce(tgt, ''), 0, '', '', '', '', '', '', '', '',
                     coalesce((SELECT added_round FROM sentence_pairs p WHERE (p.id, pair) = (gone.id, %(pair)s)), 0),
-                    {_ID}, {_LANGUAGES}, 'retired'
+                    {_ID}, {_LANGUAGES}, '', 'retired'
              FROM gone LEFT JOIN edited_away USING (id) ORDER BY 13)"""
 
     def rows(self, split: str | None = None, ids: Sequence[str] | None = None) -> Generator[list[Sentence], None, None]:
@@ -224,7 +226,7 @@ class SentenceQuery:
 
 def page_pairs(db: Database, conditions: Conditions) -> Generator[list[PagePairLine], None, None]:
     sql = f"""SELECT src_url, tgt_url, {SCORE}, site, evidence, sentences
-              FROM (SELECT *, page_score AS score FROM open_page_pairs _) _
+              FROM (SELECT *, page_score AS score, '' AS ocr FROM open_page_pairs _) _
               WHERE NOT retired AND {conditions.sentences} ORDER BY src_url, tgt_url"""
     return streams.stream(db, PagePairLine, sql, conditions.parameters)
 

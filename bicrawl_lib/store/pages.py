@@ -32,6 +32,7 @@ class Page:
     shell: bool
     offered: int
     memory: str | None = None
+    scans: int | None = None
 
 
 @dataclass(slots=True)

@@ -36,6 +36,7 @@ class Selection:
     licence: list[str] | None = None
     script: str | None = None
     machine_translated: bool = False
+    all_ocr: bool = False
     keep_filler: bool = False
     exclude: list[Path] | None = None
     since: int | None = None
@@ -74,7 +75,7 @@ class Conditions(NamedTuple):
     """A selection in SQL."""
 
     pages: str  # on the columns of the view open_page_pairs
-    sentences: str  # those, and the conditions on `score`, `src` and `tgt`
+    sentences: str  # those, and the conditions on `score`, `ocr`, `src` and `tgt`
     parameters: dict[str, object]
 
 
@@ -108,6 +109,7 @@ def of_pairs(db: Database, selection: Selection, held: Pair, asked: Pair, least:
                 parameters[f"{side}_exact"] = [name for name in suitable if Tag.of(language, name).region == region]
                 pages.append(_OUTRANKED.format(side=side, other=other))
     sentences = [*pages, "score >= %(least)s::real"]
+    sentences += [] if selection.all_ocr else ["ocr <> 'doubtful'"]
     sentences += ["least(length(src), length(tgt)) >= %(min_length)s"] if selection.min_length else []
     sentences += ["greatest(length(src), length(tgt)) <= %(max_length)s"] if selection.max_length else []
     return Conditions(" AND ".join(pages), " AND ".join(sentences), parameters)

@@ -1,6 +1,7 @@
 """The corpus: each distinct sentence pair once, with every place where it was seen.
 
-Pairs are stored whatever their score. One is in the corpus while a live source reaches the home's min_score.
+Pairs are stored whatever their score. One is in the corpus while a live source reaches the home's min_score,
+and is not doubtful OCR.
 """
 
 from collections import Counter, defaultdict
@@ -19,6 +20,9 @@ class Sighting(NamedTuple):
     score: float
     src: str
     tgt: str
+    ocr: str = ""
+    src_page: int | None = None
+    tgt_page: int | None = None
 
 
 class Showcase(NamedTuple):
@@ -29,7 +33,7 @@ class Showcase(NamedTuple):
     pairs: list[tuple[str, str, float]]
 
 
-_TYPES = ("bigint", "integer", "integer", "integer", "real", "text", "text")
+_TYPES = ("bigint", "integer", "integer", "integer", "real", "text", "text", "text", "integer", "integer")
 
 
 def _settle(db: Database, round_id: int) -> dict[str, Counts]:
@@ -39,7 +43,7 @@ def _settle(db: Database, round_id: int) -> dict[str, Counts]:
         """WITH given AS MATERIALIZED (
                SELECT id, pair, (SELECT site_id FROM sentence_sources s JOIN page_pairs pp ON pp.id = page_pair_id
                                  WHERE (s.sentence_id, s.pair) = (t.id, t.pair) AND NOT s.retired
-                                   AND s.score >= min_score LIMIT 1) AS giver
+                                   AND s.score >= min_score AND s.ocr <> 'doubtful' LIMIT 1) AS giver
                FROM touched t, home),
            moved AS (
                UPDATE sentence_pairs p
@@ -61,7 +65,8 @@ def replace_sources(
     given = {"round": round_id, "pair": pair, "ids": list(page_pair_ids)}
     db.execute(
         """CREATE TEMPORARY TABLE IF NOT EXISTS seen (
-               id bigint, page_pair_id integer, site_id integer, position integer, score real, src text, tgt text)
+               id bigint, page_pair_id integer, site_id integer, position integer, score real, src text, tgt text,
+               ocr text, src_page integer, tgt_page integer)
            ON COMMIT DELETE ROWS"""
     )
     _make_touched(db)
@@ -71,7 +76,7 @@ def replace_sources(
     added = db.rows(
         """WITH met AS (
                SELECT DISTINCT ON (id) * FROM (
-                   SELECT id, site_id, score, src, tgt FROM seen
+                   SELECT id, site_id, CASE ocr WHEN 'doubtful' THEN -0.5 ELSE score END AS score, src, tgt FROM seen
                    UNION ALL SELECT sentence_id, 0, -1, '', '' FROM sentence_sources
                              WHERE page_pair_id = ANY(%(ids)s) AND NOT retired) both_
                ORDER BY id, score DESC),
@@ -93,14 +98,17 @@ def replace_sources(
     )
     db.execute(
         """WITH put AS (
-           INSERT INTO sentence_sources AS old (sentence_id, pair, page_pair_id, position, score, src, tgt)
-           SELECT id, pair, page_pair_id, position, score, nullif(seen.src, p.src), nullif(seen.tgt, p.tgt)
+           INSERT INTO sentence_sources AS old
+               (sentence_id, pair, page_pair_id, position, score, src, tgt, ocr, src_page, tgt_page)
+           SELECT id, pair, page_pair_id, position, score, nullif(seen.src, p.src), nullif(seen.tgt, p.tgt), ocr,
+                  src_page, tgt_page
            FROM seen JOIN sentence_pairs p USING (id) WHERE pair = %(pair)s
            ON CONFLICT (sentence_id, page_pair_id) DO UPDATE
            SET position = excluded.position, score = excluded.score, src = excluded.src, tgt = excluded.tgt,
-               retired = false
-           WHERE (old.position, old.score, old.src, old.tgt, old.retired)
-                 IS DISTINCT FROM (excluded.position, excluded.score, excluded.src, excluded.tgt, false)
+               ocr = excluded.ocr, src_page = excluded.src_page, tgt_page = excluded.tgt_page, retired = false
+           WHERE (old.position, old.score, old.src, old.tgt, old.ocr, old.src_page, old.tgt_page, old.retired)
+                 IS DISTINCT FROM (excluded.position, excluded.score, excluded.src, excluded.tgt, excluded.ocr,
+                                   excluded.src_page, excluded.tgt_page, false)
            RETURNING sentence_id, src, tgt)
            -- A new spelling has the pair indexed for search again.
            INSERT INTO search_segments (pair, ids)
@@ -142,6 +150,7 @@ def confident(db: Database, first_round: int, pair: str, min_score: float, limit
                ORDER BY id LIMIT 2 * %(limit)s) p, LATERAL (
                SELECT src, tgt FROM scored_sources s
                WHERE (s.id, s.pair) = (p.id, p.pair) AND score >= %(score)s AND NOT wrong AND NOT machine_translated
+                 AND ocr <> 'doubtful'
                ORDER BY score DESC, src, tgt LIMIT 1) good
            ORDER BY id LIMIT %(limit)s""",
         round=first_round,
@@ -175,7 +184,7 @@ def edited_sightings(db: Database, pair: str, page_pair_ids: Collection[int]) ->
     return db.records(
         Sighting,
         """SELECT sentence_id, page_pair_id, pp.site_id, position, s.score, coalesce(s.src, p.src) AS src,
-                  coalesce(s.tgt, p.tgt) AS tgt
+                  coalesce(s.tgt, p.tgt) AS tgt, ocr, src_page, tgt_page
            FROM sentence_sources s JOIN sentence_pairs p ON (p.id, p.pair) = (sentence_id, s.pair)
            JOIN page_pairs pp ON pp.id = page_pair_id
            WHERE s.pair = %(pair)s AND page_pair_id = ANY(%(ids)s) AND sentence_id = ANY(ARRAY(

@@ -18,7 +18,7 @@ from bicrawl_lib.extract.licences import licence
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.fetch.opt_outs import SITE_OPT_OUT
 from bicrawl_lib.fetch.responses import Response
-from bicrawl_lib.store import link_queue, links, page_versions, pages, references, rounds, sites
+from bicrawl_lib.store import link_queue, links, page_versions, pages, references, rounds, scans, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.links import Link, Visit
 from bicrawl_lib.store.page_versions import NewText
@@ -97,6 +97,7 @@ class Harvest:
             opted_out=reading.opted_out,
             shell=reading.unusable == NEEDS_RENDERING,
             offered=metadata.offered_languages(document),
+            scans=document.scans,
         )
         body = Body(headers, b"" if reading.opted_out else response.body, content)
         by_host = reading.opted_out and SITE_OPT_OUT in headers
@@ -132,6 +133,7 @@ class Harvest:
         with db.begin():
             added = self._add_links(found)
             batch, noted, self.batch, self.discovery.noted = self.batch, self.discovery.noted, _Batch(), Noted()
+            scans.keep_text(db, [one[:2] for one in batch.pages if one.page.scans], retry=self.rereading)
             aside = set() if self.rereading else page_versions.set_aside(db, batch.pages, live=live)
             changed = pages.save(
                 db, [one[:2] for one in batch.pages if one.page.id not in aside], force=self.rereading, live=live

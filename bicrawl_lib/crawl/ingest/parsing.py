@@ -64,10 +64,11 @@ def _file(body: bytes, kind: str) -> Parsed:
 
         document = Document(meta=read_meta(body))
         try:
-            document.blocks = read_pdf(body)
+            pdf = read_pdf(body)
         except Unreadable as error:  # Its opt-out counts all the same.
             return Parsed(document, f"{error.reason} file")
-        return _bounded(Parsed(document))
+        document.blocks, document.scans = pdf.blocks, len(pdf.scans)
+        return _bounded(Parsed(document, pdf.problem and f"{pdf.problem} file"))
     from bicrawl_lib.extract.office.docx import read_docx
 
     return _bounded(Parsed(Document(blocks=read_docx(body))))

@@ -1,5 +1,6 @@
 """Reads one response, whatever its format, by its site's template."""
 
+import hashlib
 from dataclasses import dataclass
 from datetime import date
 
@@ -107,6 +108,7 @@ def read(response: Response, template: Template, wanted: Wanted) -> Reading:
     if refresh and _offers_another_way(document, response.url, base, refresh):
         document.anchors.append(Anchor(refresh))
         refresh = None
+    pictures = hashlib.sha256(response.body).hexdigest() if document.scans else ""  # Their text isn't known yet.
     return Reading(
         document,
         base=base,
@@ -114,7 +116,7 @@ def read(response: Response, template: Template, wanted: Wanted) -> Reading:
         title=document.title[:500],
         published=metadata.published(document, wanted),
         # An article's "read more" links and its count of readers differ on each visit, and are no change to its text.
-        text_hash=hash64(without_counters(prose + link_text if listing else prose)),
+        text_hash=hash64(pictures + without_counters(prose + link_text if listing else prose)),
         language=identifier_for(wanted).guess(link_text[:_SAMPLE] if listing else sample),
         listing=listing,
         follow=follow,

@@ -106,7 +106,7 @@ class Layout:
         ):
             if not hints & style_hints.MENU:  # half of a site's blocks are such links
                 self.targets[len(self.blocks)] = links[0][2]
-                self.blocks.append(_new(Block, (text, LINK, hints & _ZONES == style_hints.FRAME, ())))
+                self.blocks.append(_new(Block, (text, LINK, hints & _ZONES == style_hints.FRAME, (), None, None)))
         elif block := self._block(text, links):
             self._add(block, links[0][2] if links else "")
         self.start, self.has_code = stop, False
@@ -232,7 +232,7 @@ class Layout:
             kind = BREADCRUMB
         if len(text) > SHORTEST_SLIP or "&" in text or "#" in text:
             text = mend(text, quotes_code=self.has_code)
-        return _new(Block, (text, kind, hints & _ZONES == style_hints.FRAME, ())) if text else None
+        return _new(Block, (text, kind, hints & _ZONES == style_hints.FRAME, (), None, None)) if text else None
 
 
 def _is_link_text(text: str, links: list[Link]) -> bool:

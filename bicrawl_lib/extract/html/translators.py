@@ -69,7 +69,7 @@ def translator(document: Document, html: bytes) -> Translator:
     if b"translated-" in ends and _GOOGLE_HAS_RUN.search(ends):
         return Translator("Google Translate")
     edges = (*document.blocks[:EDGE_BLOCKS], *document.blocks[-EDGE_BLOCKS:])
-    told = any("ranslated" in text and len(text) < LONGEST_NOTICE and _NOTICE.search(text) for text, _, _, _ in edges)
+    told = any("ranslated" in text and len(text) < LONGEST_NOTICE and _NOTICE.search(text) for text, *_ in edges)
     if told and not _WIDGET.search(html):  # beside a widget, the notice is about that
         return Translator(NOTICE)
     return Translator(plug_in=min(map(_PLUG_INS.__getitem__, marks), default=None))

@@ -1,11 +1,12 @@
 """From a row of pieces to a line of text in the order of reading."""
 
 import re
+import statistics
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bicrawl_lib.extract.pdf.pieces import GAP, SPACE, TOUCHING, Piece
+from bicrawl_lib.extract.pdf.pieces import DINGBATS, GAP, SPACE, TOUCHING, Piece
 from bicrawl_lib.extract.pdf.rows import Row, is_mark
 from bicrawl_lib.lang.typography import raised
 from bicrawl_lib.lang.visual_order import RIGHT_TO_LEFT
@@ -35,6 +36,7 @@ class Line(NamedTuple):
     baseline: float
     size: float
     spaced: bool = False  # Whether a space is drawn after it.
+    sure: str | None = None  # As a block's.
 
 
 def _with_raised_marks(row: Row, middle: Piece) -> Iterator[Piece]:
@@ -64,11 +66,15 @@ def _with_raised_marks(row: Row, middle: Piece) -> Iterator[Piece]:
 
 
 def _unspread(row: Row) -> Row:
-    """In letter-spaced type PDFium sees a gap after each letter. The spaces that are drawn part the words."""
-    befores = [piece.before for piece in row]
-    if befores.count(GAP) > 2 * befores.count(SPACE) > 0 and 2 * sum(len(piece.text) == 1 for piece in row) > len(row):
-        return [piece._replace(before=TOUCHING) if piece.before == GAP else piece for piece in row]
-    return row
+    """In letter-spaced type PDFium sees a gap after each letter. Wider gaps, or spaces that are drawn, part words."""
+    gaps = {at: row[at].left - row[at - 1].right for at in range(1, len(row)) if row[at].before == GAP}
+    if 2 * len(gaps) <= len(row) or 2 * sum(len(piece.text) == 1 for piece in row) <= len(row):
+        return row
+    widest = 2 * statistics.median(gaps.values())
+    narrow = {at for at, gap in gaps.items() if gap < widest}
+    if len(narrow) == len(gaps) and all(piece.before != SPACE for piece in row):
+        return row
+    return [piece._replace(before=TOUCHING) if at in narrow else piece for at, piece in enumerate(row)]
 
 
 def _class(text: str) -> str:
@@ -130,7 +136,7 @@ def lines_of(rows: list[Row], page: int) -> Iterator[Line]:
             and first.face != row[1 - 3 * turned].face
         ):
             row[-turned] = first._replace(text=BULLET)  # Bullets come from fonts of symbols.
-        row = [piece._replace(text=BULLET) if "dings" in piece.face and piece.text else piece for piece in row]
+        row = [piece._replace(text=BULLET) if DINGBATS in piece.face and piece.text else piece for piece in row]
         if min([piece.size for piece in row]) < (1 - RAISED) * middle.size:
             row = list(_with_raised_marks(row, middle))
         if turned:

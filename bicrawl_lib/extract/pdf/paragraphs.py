@@ -32,6 +32,7 @@ HEADING_SIZES = ((1.7, "h1"), (1.35, "h2"), (1.15, "h3"))  # Times the body's si
 HEADING_LINES = 3
 MARGIN_ROWS = 2
 MAX_CELLS = 12  # How many paragraphs back the cell above is looked for.
+MAX_LINES = 80  # Of a column.
 
 _UNSPACED, _WIDE = re.compile(UNSPACED), re.compile(WIDE)
 _PHRASED = re.compile(f"(?!{WIDE}){UNSPACED}")  # Khmer, Thai and their neighbours put spaces between phrases only.
@@ -48,7 +49,7 @@ _ITEM = regex.compile(
     r"|\d\.\d\.\d |[（(]?[\d一二三四五六七八九十]{1,3}[、）]"
 )
 _LEADER = regex.compile(r"(?r)(?:[.·…] ?){5,}\d*$")  # From a table of contents' entry to its page number.
-_BULLET = regex.compile(r"^[•◦▪■●◆\uf000-\uf0ff]\s*")
+_BULLET = regex.compile(r"^(?:[•◦▪■●◆\uf000-\uf0ff]\s*|− (?=\p{L}))")
 _PAGE_NUMBER = regex.compile(
     r"(?i)\P{L}*|\W*[ivx]{1,6}\W*|\W*(?:page|p\.|ទំព័រ(?:ទី)?)\s*\d+(?:\s*(?:of|/|នៃ)\s*\d+)?\W*|(?:\W*[第共]\s*\d+\s*[页頁])+"
 )
@@ -72,9 +73,16 @@ def paragraphs_of(lines: list[Line]) -> list[Block]:
         sizes[round(line.size)] += len(line.text)
     body_size = max(sizes, key=sizes.__getitem__, default=0)
     blocks = (
-        Block(_join(paragraph, words), _kind(paragraph, body_size)) for paragraph in _paragraphs(stacks, body_size)
+        Block(_join(lines, words), _kind(lines, body_size), page=lines[0].page + 1, sure=_sure(lines, words))
+        for lines in _paragraphs(stacks, body_size)
     )
     return [block for block in blocks if _LETTER.search(block.text)]
+
+
+def _sure(paragraph: list[Line], words: set[str]) -> str | None:
+    if all(line.sure is None for line in paragraph):
+        return None
+    return _join([line._replace(text=line.sure or line.text) for line in paragraph], words)
 
 
 def _close_stretched(lines: list[Line]) -> list[Line]:
@@ -90,7 +98,8 @@ def _close_stretched(lines: list[Line]) -> list[Line]:
         if len(row) > 1 and all(_PHRASED.search(line.text) for line in row):
             flush = (left for right, left in columns.items() if abs(right - last.right) < FLUSH * last.size)
             if any(left < first.right for left in flush):
-                row = [first._replace(text=" ".join(line.text for line in row), right=last.right)]
+                sure = first.sure and " ".join(line.sure or UNREAD for line in row)
+                row = [first._replace(text=" ".join(line.text for line in row), right=last.right, sure=sure)]
         closed += row
     return closed
 
@@ -193,12 +202,15 @@ def _continued(stack: list[Line], earlier: list[_Paragraph]) -> _Paragraph | Non
     first, recent = stack[0], earlier[: -MAX_CELLS - 1 : -1]
     if not recent:
         return None
-    above = next((one for one in recent if _overlap(one.lines[-1], first)), None)
+    above = next((one for one in recent if any(_overlap(line, first) for line in one.lines[-MAX_LINES:])), None)
     candidates = recent[:1]
-    if above and above.lines[-1].page == first.page - 1:
-        candidates.insert(0, above)
-    elif above and above is not recent[0] and not _overlap(above.lines[-1], recent[0].lines[-1]):
-        return None  # Its column has begun already.
+    if above and above is not recent[0] and _overlap(end := above.lines[-1], first):
+        if end.page == first.page - 1:
+            candidates.insert(0, above)
+        elif end.page == first.page and _same_size(end, first) and not _overlap(end, recent[0].lines[-1]):
+            return None  # Its column has begun already.
+    if first.text[0].islower():  # A heading or a caption may be drawn between two columns.
+        candidates += [one for one in recent[1:3] if not _same_size(recent[0].lines[-1], one.lines[-1])][:1]
     for one in candidates:
         last = one.lines[-1]
         if (
@@ -290,7 +302,7 @@ def _runs_over(paragraph: list[Line], first: Line, edge: float) -> bool:
 
 def _join(paragraph: list[Line], words: set[str]) -> str:
     parts = []
-    for (line, *_, spaced), (following, *_) in pairwise(paragraph):
+    for (line, *_, spaced, _), (following, *_) in pairwise(paragraph):
         if line.endswith((SOFT_BREAK, "-")) and line[-2:-1].isalnum():
             parts.append(line[:-1] + "-" * _is_compound(line[:-1], following, words))
         elif line.endswith("\xad") or _WIDE.match(line[-1]) or _WIDE.match(following):
@@ -325,4 +337,4 @@ def _kind(paragraph: list[Line], body_size: int) -> str:
     heading = next((kind for ratio, kind in HEADING_SIZES if first.size >= ratio * body_size), None)
     if heading and not _ended(paragraph[-1].text):
         return heading
-    return "li" if _BULLET.match(first.text) else "p"
+    return "p"  # Twins differ in how they draw their bullets, so a list is not told apart.

@@ -18,7 +18,10 @@ SOFT_BREAK = "\x02"  # PDFium's mark for a hyphen that ends a line.
 UNREAD = "\ufffd"
 # What precedes a piece: nothing, a gap that PDFium takes for a space, or a space.
 TOUCHING, GAP, SPACE = range(3)
+DINGBATS = "dings"  # In the names of the fonts of bullets and boxes.
 MAX_FORM_DEPTH = 15
+FEW_PIECES = 100
+PICTURED = 0.25  # Of a page. A logo takes less.
 
 Glyph = tuple[int, int]  # The number of a font, and a code in it.
 
@@ -62,6 +65,7 @@ _font_size = _plain("FPDFText_GetFontSize", ctypes.c_double, _P, _I)
 _font = _plain("FPDFTextObj_GetFont", _P, _P)
 _font_name = _plain("FPDFFont_GetBaseFontName", ctypes.c_size_t, _P, _P, ctypes.c_size_t)
 _width = _plain("FPDFFont_GetGlyphWidth", _I, _P, ctypes.c_uint32, _F, _P)
+_render_mode = _plain("FPDFTextObj_GetTextRenderMode", _I, _P)
 _kind = _plain("FPDFPageObj_GetType", _I, _P)
 _on_page = _plain("FPDFPage_CountObjects", _I, _P), _plain("FPDFPage_GetObject", _P, _P, _I)
 _in_form = _plain("FPDFFormObj_CountObjects", _I, _P), _plain("FPDFFormObj_GetObject", _P, _P, ctypes.c_ulong)
@@ -122,8 +126,20 @@ def read_page(page: Any, fonts: Mapping[int, Font] | None, advances: dict[Glyph,
     if fonts:  # PDFium sorts a line's objects from left to right, which parts marks from their letters.
         places = {item: place for place, item in enumerate(drawn)}
         found.sort(key=lambda pair: places.get(pair[0], 0))
-    few = len(found) < 50
-    return Page([piece for _, piece in found], spans, few and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])))
+    # Hidden text over a picture is some other program's OCR, which doesn't tell where it is wrong.
+    hidden = bool(found) and _render_mode(found[len(found) // 2][0]) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    pictured = (hidden or len(found) < FEW_PIECES) and _is_pictured(page, len(found))
+    return Page([] if hidden and pictured else [piece for _, piece in found], spans, pictured)
+
+
+def _is_pictured(page: Any, pieces: int) -> bool:
+    """Whether a picture fills much of it, or its letters may have been turned into outlines."""
+    area = 0.0
+    for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        left, bottom, right, top = picture.get_bounds()
+        # In a form, its size is in the form's units.
+        area += math.inf if picture.level else (right - left) * (top - bottom)
+    return bool(area > PICTURED * math.prod(page.get_size()) or (not pieces and raw.FPDFPage_CountObjects(page) > 20))
 
 
 class _Reader:
@@ -150,18 +166,31 @@ class _Reader:
         number = int(digits) if name.startswith(PREFIX) and (digits := name[len(PREFIX) :]).isdecimal() else -1
         return (self._fonts[number].face, number) if number in self._fonts else (face_of(name), None)
 
+    def _style(self, at: int) -> object:
+        """The same for letters that may be one piece. Spans, and fonts that give codes, need each object."""
+        font = _font(owner := self._owners[at])
+        if owner in self._span_of or self._name(font)[1]:
+            return owner
+        _origin(self._page, at, self._x, self._y)
+        return font, self._doubles[1]
+
     def _runs(self) -> Iterator[tuple[int, int, int]]:
-        """The start and end of each run of characters that one object draws without a space, and what precedes it."""
+        """The start and end of each run of characters in one style and without a space, and what precedes it."""
         owners, last = self._owners, 0
         for word in _WORD.finditer(self._text):
             start, end = word.span()
             before = TOUCHING if start == last else GAP if _generated(self._page, last) else SPACE
             if self._text[last] == "\r":  # PDFium takes a raised mark for the end of its line.
                 before = SPACE * (" " in self._text[last:start])
-            for at in range(start + 1, end) if owners[start] != owners[end - 1] else ():
-                if owners[at] != owners[start]:
-                    yield start, at, before
-                    start, before = at, TOUCHING
+            if owners[start] != owners[end - 1]:
+                # Some makers draw each letter apart. What may be drawn twice to look bold stays apart.
+                spelt = len(set(owners[start:end])) == end - start and word[0][0] != word[0][1]
+                style_of = self._style if spelt else owners.__getitem__
+                style = style_of(start)
+                for at in range(start + 1, end):
+                    if style != (style := style_of(at)):
+                        yield start, at, before
+                        start, before = at, TOUCHING
             yield start, end, before
             last = end
 

@@ -14,7 +14,7 @@ import regex
 from bicrawl_lib.errors import Unreadable
 from bicrawl_lib.extract.pdf import shapes
 from bicrawl_lib.extract.pdf.fonts import CodedCopy, Font
-from bicrawl_lib.extract.pdf.pieces import UNREAD, Glyph, Page, Piece, read_page
+from bicrawl_lib.extract.pdf.pieces import DINGBATS, UNREAD, Glyph, Page, Piece, read_page
 from bicrawl_lib.extract.pdf.rows import MARK, WORD_GAP, Row, rows
 from bicrawl_lib.extract.pdf.structure import opened
 from bicrawl_lib.extract.pdf.typefaces import Reading, Typeface, claimed_script, read_typeface, typeface
@@ -66,7 +66,7 @@ def _doubts(pages: Sequence[Page]) -> dict[str, float]:
     for page in pages:
         last: Piece | None = None
         for piece in page.pieces:
-            if not piece.glyph and len(sample := samples[piece.face]) < SAMPLE_PIECES:
+            if not piece.glyph and DINGBATS not in piece.face and len(sample := samples[piece.face]) < SAMPLE_PIECES:
                 joined = last and not piece.before and (last.face, last.baseline) == (piece.face, piece.baseline)
                 sample.append(piece.text if joined else " " + piece.text)
             last = piece
