@@ -6,7 +6,7 @@ import pytest
 from server import Reply
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 
-from bicrawl_lib.crawl import folders
+from bicrawl_lib.crawl import folders, turns
 from bicrawl_lib.crawl.sites import decisions
 from bicrawl_lib.demo.web import page
 from bicrawl_lib.pairing.site_pages import SitePages
@@ -261,3 +261,9 @@ def test_likely_page_pairs_add_up(home, web, monkeypatch, twins, verdict):
     articles = {f"http://a.test/zh/{n}.html": story(n).zh for n in range(20)}
     articles |= {f"http://a.test/en/{n}.html": story(n if n < twins else 100 + n).en for n in range(20)}
     assert home.run(add_site(web, "http://a.test/", articles)).verdicts == {"a.test": verdict}
+
+
+def test_a_probe_reads_few_pages_that_are_each_a_book(home, web, monkeypatch):
+    monkeypatch.setattr(turns, "LETTERS_PER_REQUEST", 30)
+    assert home.run(english_site(web, numbers=range(60))).verdicts == {"one.test": "blacklisted"}
+    assert 1 < len(home.pages) < 10

@@ -23,6 +23,8 @@ MOST_FAILURES = 10
 MOST_TIMEOUTS = 3
 MOST_OVERLOADS = 3
 BUG = Failure("a bug in bicrawl")
+# A probe is a sample of a site's text. So each short book's worth on a page counts as one more of its requests.
+LETTERS_PER_REQUEST = 200_000
 
 
 class Turns:
@@ -126,6 +128,9 @@ class Turns:
         answer = yield from answers.get(self._session, host, link)
         reply, overloaded = answer.reply, answer.status in OVERLOADED
         self._note_contact(host, link, reply)
+        if host.site.probing and answer.page:
+            letters = sum(len(block.text) for block in answer.page.document.blocks)
+            self._session.spend(host, letters // LETTERS_PER_REQUEST)
         if overloaded and link.id not in host.retried:
             host.retried.add(link.id)
             self._session.push(link)
