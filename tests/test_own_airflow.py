@@ -1,9 +1,10 @@
 """The manual's DAG file in a plain Airflow, on a PostgreSQL that is reached over TCP with a password.
 
-CI also runs this on the oldest and the newest Airflow, so it is kept short.
+CI also runs this on the oldest Airflow, and with AUTH_MANAGER=fab on the newest, so it is kept short.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -13,12 +14,16 @@ from urllib.parse import quote
 import psycopg
 from deployed import Client, Command, environment, free_port, until
 
+from bicrawl_lib import __version__
+from bicrawl_lib.airflow.dag_corpus import SOURCE
+from bicrawl_lib.shared_settings import from_others
 from bicrawl_lib.store import embedded
 from bicrawl_lib.store.database import Database
 
 AIRFLOW = [sys.executable, "-P", "-m", "airflow"]
 PASSWORD = "p@ss/w:rd %"
 OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
+FAB = os.environ.get("AUTH_MANAGER") == "fab"
 SECOND = """# airflow
 from pathlib import Path
 from bicrawl_lib import make_dag
@@ -33,13 +38,46 @@ SCRIPT = """
 import sys
 from airflow.__main__ import main
 
-for words in (["db", "migrate"], ["dags", "reserialize"], *(["dags", "test", *more] for more in {runs})):
+for words in (["db", "migrate"], ["dags", "reserialize"], *{commands}):
     sys.argv[1:] = words
     try:
         main()
     except SystemExit as end:
         assert not end.code or words[1] == "reserialize"
 """
+
+
+def fab_users():
+    """The commands that make an admin, and Dara, who may edit and run the Khmer corpus and only read the Chinese."""
+    rights = [
+        ("DAG:khmer_corpus", "can_read", "can_edit"),
+        ("DAG Run:khmer_corpus", "can_create"),
+        ("DAG:chinese", "can_read"),
+    ]
+    commands = [["fab-db", "migrate"], ["sync-perm", "--include-dags"], ["roles", "create", "dara", "guest"]]
+    commands += [["roles", "add-perms", "dara", "-r", resource, "-a", *actions] for resource, *actions in rights]
+    commands += [["roles", "add-perms", "guest", "-r", "DAG:khmer_corpus", "-a", "can_read"]]
+    for name, role in (("admin", "Admin"), ("dara", "dara"), ("guest", "guest")):
+        commands += [
+            ["users", "create", *f"-u {name} -p {name} -f {name} -l {name} -e {name}@a.test -r {role}".split()]
+        ]
+    return commands
+
+
+def check_each_dags_rights(url, folder):
+    dara, guest = (Client(url, folder, name) for name in ("dara", "guest"))
+    assert "corpus=chinese" in dara.get("/bicrawl/?corpus=khmer_corpus").text
+    assert "chinese" not in guest.get("/bicrawl/").text
+    for page in ("", "sites", "files", "pairs?q=tea", "review", "download", "export", "releases", "settings"):
+        answers = (user.get(f"/bicrawl/{page}", params={"corpus": "chinese"}) for user in (dara, guest))
+        assert [answer.status_code for answer in answers] == [200, 403], page
+    form = {"delay": "3", "seeds": "b.test", "name": "lo-en", "action": "add"}
+    for action in ("settings", "language-pairs", "start", "stop"):
+        tries = ((dara, "chinese"), (guest, "khmer_corpus"), (dara, "khmer_corpus"))
+        answers = [user.post(f"/bicrawl/{action}?corpus={one}", data=form, headers=OWN_PAGE) for user, one in tries]
+        assert [answer.status_code for answer in answers] == [403, 403, 200], action
+    assert "lo-en" in guest.get("/bicrawl/settings").text
+    assert "lo-en" not in dara.get("/bicrawl/settings?corpus=chinese").text.replace("like lo-en", "")
 
 
 def postgres_over_tcp(folder, port):
@@ -67,20 +105,23 @@ def test_the_manuals_dag_and_a_second_corpus_run_and_show_their_pages(tmp_path, 
         BICRAWL_PROXY=sample_web.proxy,
         BICRAWL_DELAY="0",
     )
+    if FAB:
+        env["AIRFLOW__CORE__AUTH_MANAGER"] = "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager"
+        (dags.parent / "passwords.json").write_text(json.dumps({name: name for name in ("admin", "dara", "guest")}))
     conf = ["--conf", json.dumps({"seeds": ["tea-museum.test"], "rounds": 1})]
     with postgres_over_tcp(tmp_path, port) as postgres:
         postgres.says("ready to accept")
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             for name in ("khmer", "chinese"):
                 connection.execute(f"CREATE DATABASE {name}")
-        script = SCRIPT.format(runs=[["khmer_corpus", *conf], ["chinese", *conf]])
+        commands = [["dags", "test", name, *conf] for name in ("khmer_corpus", "chinese")]
+        script = SCRIPT.format(commands=commands + (fab_users() if FAB else []))
         with Command(["-c", script], tmp_path / "runs.log", env, [sys.executable]) as runs:
             until(lambda: runs.process.poll() is not None or "up_for_retry" in runs.log.read_text(), "the runs")
             assert runs.process.poll() == 0, runs.log.read_text()[-6000:]
         with Database(f"{server}/chinese") as chinese, Database(f"{server}/khmer") as khmer:
             size = chinese.value("SELECT count(*) FROM corpus WHERE pair = 'zh-en'")
             assert size > 20 and khmer.rows("SELECT pair, pairs FROM site_yield WHERE requests > 0") == [("km-en", 0)]
-            khmer.execute("DELETE FROM deployment")
         assert any("you@example.org" in visit.headers["user-agent"] for visit in sample_web.log)
         assert (dags / "called").exists() and (dags / "deltas/zh-en.000001-000001.jsonl.gz").exists()
 
@@ -98,6 +139,19 @@ def test_the_manuals_dag_and_a_second_corpus_run_and_show_their_pages(tmp_path, 
             assert 'id="size">0<' in api.get("/bicrawl/?corpus=chinese&pair=km-en").text
             assert "<mark>" in api.get("/bicrawl/pairs?corpus=chinese&q=綠茶").text
             assert len(api.get("/bicrawl/export?corpus=chinese").text.splitlines()) == size
+
+            form = {"contact": "us@example.org", "delay": "0", "was_delay": "0"}
+            assert "Saved. It" in api.post("/bicrawl/settings?corpus=chinese", data=form, headers=OWN_PAGE).text
+            assert "us@example.org" not in api.get("/bicrawl/settings?corpus=khmer_corpus").text
+            with Database(f"{server}/chinese") as chinese:  # as the next task sees it
+                assert from_others(chinese, SOURCE) == {"contact": "us@example.org"}
+
+            with Database(f"{server}/khmer") as khmer:
+                khmer.execute("UPDATE deployment SET version = '0.1.0'")
             assert "has not begun" in api.get("/bicrawl/?corpus=khmer_corpus").text
             started = api.post("/bicrawl/start?corpus=khmer_corpus", data={"seeds": "a.test"}, headers=OWN_PAGE)
             assert "Starting" in started.text and api.runs()[-1]["conf"] == {"seeds": ["a.test"]}
+            with Database(f"{server}/khmer") as khmer:
+                khmer.execute("UPDATE deployment SET version = %(version)s", version=__version__)
+            if FAB:
+                check_each_dags_rights(api.url, tmp_path)

@@ -150,7 +150,7 @@ def _tunnel(sock: socket.socket, proxy: Proxy, authority: str, deadline: Deadlin
     head = "".join(f"{name}: {value}\r\n" for name, value in {"Host": authority, **proxy.headers}.items())
     sock.sendall(f"CONNECT {authority} HTTP/1.1\r\n{head}\r\n".encode())
     with ResponseReader(sock, deadline.check) as answer:
-        if answer.status == 407:
-            raise Rejected(proxy.refusal)
+        if answer.status in (401, 407):  # tinyproxy says 401 to a wrong password
+            raise Rejected(proxy.refusal(answer.status))
         if answer.status >= 300:
             raise ConnectionError(f"the proxy opens no tunnel (HTTP {answer.status})")

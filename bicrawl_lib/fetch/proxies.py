@@ -23,10 +23,8 @@ class Proxy:
     def failed(self, how: str) -> Failure:
         return Failure("proxy failed", f"{self.host}:{self.port} {how}", kind=Kind.PROXY)
 
-    @property
-    def refusal(self) -> Failure:
-        """What its status 407 means."""
-        return self.failed(f"{'refuses the' if self.login else 'wants a'} user name and password (HTTP 407)")
+    def refusal(self, status: int) -> Failure:
+        return self.failed(f"{'refuses the' if self.login else 'wants a'} user name and password (HTTP {status})")
 
 
 class Proxies:

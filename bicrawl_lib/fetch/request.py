@@ -90,7 +90,7 @@ class Fetcher:
             with suppress(*BROKEN):  # The status is the whole message, whatever becomes of the body.
                 reply.read(MAX_DRAINED_BYTES)
             if forwarder and reply.status == 407:
-                return forwarder.refusal
+                return forwarder.refusal(reply.status)
             return Response(url, reply.status, received, b"")
         finally:
             reply.close()  # Once the body is read, the connection is back in its pool; otherwise this hangs up.
