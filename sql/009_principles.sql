@@ -208,6 +208,19 @@ CREATE TRIGGER changed AFTER UPDATE OF hidden, licence ON pages FOR EACH ROW
     WHEN ((OLD.hidden, OLD.licence) IS DISTINCT FROM (NEW.hidden, NEW.licence)) EXECUTE FUNCTION note_page_change();
 
 -- Step: status
+CREATE VIEW status_of_links AS
+SELECT id AS site_id, ARRAY(SELECT pair FROM verdicts v WHERE v.site_id = s.id AND passed) AS pairs,
+       (SELECT count(*) FROM links WHERE site_id = s.id AND due_at <= now())
+       + (SELECT count(*) FROM links WHERE site_id = s.id AND retry AND due_at > now())
+       + CASE WHEN s.id IN (SELECT site_id FROM decisions WHERE decision = 'crawl'
+                              AND decided_at >= (SELECT max(started_at) FROM rounds WHERE closed_at IS NOT NULL))
+              THEN (SELECT count(*) FROM links WHERE site_id = s.id AND state = 'new' AND NOT retry AND due_at > now())
+              ELSE 0 END AS due
+FROM site_records s WHERE (passed OR decision = 'crawl') AND NOT banned;
+COMMENT ON VIEW status_of_links IS
+    'For each site that is crawled in full, the links that a run would take now. Its columns may change.';
+GRANT SELECT ON status_of_links TO PUBLIC;
+
 CREATE OR REPLACE VIEW status_of_home AS
 WITH held AS (SELECT name FROM unnest('{run,home,up}'::text[]) name WHERE EXISTS (
     SELECT FROM pg_locks JOIN pg_database d ON d.oid = database AND datname = current_database()
@@ -218,9 +231,7 @@ SELECT now(), pg_database_size(current_database()) AS database_bytes, asked.*,
        ARRAY(SELECT name FROM sites WHERE needs_rendering AND same_as IS NULL
                AND id NOT IN (SELECT site_id FROM decisions WHERE banned) ORDER BY distance, name) AS needs_rendering,
        EXISTS (SELECT FROM held WHERE name <> 'up') AS running,
-       (SELECT coalesce(sum(due), 0)::bigint FROM site_records s,
-               LATERAL (SELECT count(*) AS due FROM links WHERE site_id = s.id AND due_at <= now()) _
-        WHERE (passed OR decision = 'crawl') AND NOT banned AND NOT down) AS links_due,
+       (SELECT coalesce(sum(due), 0)::bigint FROM status_of_links) AS links_due,
        (SELECT fault FROM deployment, held WHERE name = 'up') AS settings_fault
 -- A site that has never given a page may be long dead, and says nothing about this machine's network.
 FROM (SELECT count(*) AS asked_sites,

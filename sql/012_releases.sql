@@ -35,6 +35,7 @@ CREATE TABLE release_rows (
     ids bigint[] NOT NULL,
     scores real[] NOT NULL,
     added_rounds integer[] NOT NULL,
+    ocr text[],  -- NULL if OCR read none of them
     PRIMARY KEY (page_pair_id, release_id)
 );
 COMMENT ON TABLE release_rows IS

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from conftest import bicrawl
 from server import Web
+from stories import story
 
+from bicrawl_lib import Corpus
 from bicrawl_lib.demo import web as sample
 
 HOMES = Path(__file__).with_name("homes")
@@ -31,6 +33,9 @@ def holdings(command, folder):
     for split in ("train", "dev", "test"):
         held[split] = [{"id": row["id"]} for row in rows((folder / f"split.{split}.jsonl").read_text())]
     held["decisions"] = [{"line": line} for line in command("blacklist", "list").splitlines() if "for good" in line]
+    for name in (line.partition("\t")[0] for line in command("release", "list").splitlines()):
+        command("release", "export", name, "-o", folder / name)
+        held[f"release {name}"] = [{"sums": (folder / name / "SHA256SUMS").read_text()}]
     status = json.loads(command("status", "--format", "json"))
     held["status"] = [{name: status[name] for name in ("pair", "pairs", "marked_wrong", "round")}]
     return held
@@ -50,12 +55,19 @@ def main():
             web.add(url, html)
         crawl(sample.SEED)
         for language, lines in sample.stories()[0]._asdict().items():
-            web.add(f"http://tea-museum.test/{language}/0.html", sample.page(lines[:-1]))
+            web.add(
+                f"http://tea-museum.test/{language}/0.html", sample.page([*lines[:-1], getattr(story(1), language)[1]])
+            )
         command("blacklist", "remove", "blog.test")
         command("blacklist", "add", "reader.test", "--reason", "they asked")
         command("forget", "elsewhere.test", "--yes")
         crawl("--refresh")
         command("sql", REVIEW)
+        with Corpus(folder / "home") as corpus:
+            first, second, *_ = corpus.sentences(since="copy")
+            corpus.correct(first, tgt="As a person wrote it.", by="ann")
+            corpus.reject(second, by="ann")
+            corpus.create_release("v1", mask=True)
         held = json.dumps(holdings(command, folder), ensure_ascii=False)
         (HOMES / f"{version('bicrawl')}.json.xz").write_bytes(lzma.compress(held.encode()))
         command("backup", HOMES / f"{version('bicrawl')}.zip")

@@ -10,6 +10,7 @@ from planted import command, exported
 from released import HOMES, holdings
 
 from bicrawl_lib.export import backup
+from bicrawl_lib.paths import SQL
 from bicrawl_lib.store import schema
 from bicrawl_lib.store.database import Database
 
@@ -64,3 +65,8 @@ def test_the_upgrade_mends_what_faults_had_left(home, monkeypatch):
         db.execute("UPDATE sites SET distance = 1000 WHERE name = 'directory.test'")
     assert opted_out not in home.db.column("SELECT src FROM sentence_pairs")
     assert home.verdicts["directory.test"] == "probing"
+
+
+def test_no_two_migrations_have_one_number():
+    numbers = sorted(int(path.name[:3]) for path in SQL.glob("*.sql"))
+    assert numbers == list(range(1, len(numbers) + 1))

@@ -40,7 +40,6 @@ def test_it_holds_the_rows_of_an_export_and_its_card_tells_of_them(home, tmp_pat
     command(home, "release", "create", "v1.0", "--author", "Sok, Dara {&} Co", *selection)
     files = written(home, "v1.0", tmp_path / "v1")
     expected = exported(home, "--pair=zh-en", *selection)
-    assert {row.pop("ocr") for row in expected} == {""}  # a release's keys never change
     assert sorted(rows(files), key=str) == sorted(expected, key=str) and "[PHONE]" in str(expected)
     assert notice(11)[:2] not in texts(expected)
     sums = dict(line.split("  ")[::-1] for line in files.pop("SHA256SUMS").decode().splitlines())

@@ -212,7 +212,7 @@ class SentenceQuery:
 
     def choose(self) -> None:
         """Fill the temporary table `chosen` with the source of each row of all the splits."""
-        self._temporary("chosen", self._best("id, page_pair_id, score, added_round", _WELL_PLACED))
+        self._temporary("chosen", self._best("id, page_pair_id, score, added_round, ocr", _WELL_PLACED))
 
     def first_rows(self, size: int) -> Generator[list[Sentence], None, None]:
         """For a reader that stops early. Ids are hashes, so the first are a fair sample."""

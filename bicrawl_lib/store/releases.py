@@ -13,7 +13,7 @@ _OPEN = "(SELECT * FROM release_rows WHERE page_pair_id IN (SELECT page_pair_id 
 _ROWS = f"""SELECT r.*, coalesce(t.src, p.src) AS src, coalesce(t.tgt, p.tgt) AS tgt
             FROM (SELECT page_pair_id, release_id, pair, split, src_url, tgt_url, site, crawled_at, evidence,
                          src_licence, tgt_licence, script, unnest(ids) AS id, unnest(scores) AS score,
-                         unnest(added_rounds) AS added_round FROM {_OPEN} _) r
+                         unnest(added_rounds) AS added_round, unnest(ocr) AS ocr FROM {_OPEN} _) r
             JOIN sentence_pairs p USING (id, pair) LEFT JOIN release_texts t USING (page_pair_id, release_id, id)"""
 
 
@@ -48,6 +48,7 @@ class ReleasedRow(NamedTuple):
     id: str
     src_lang: str
     tgt_lang: str
+    ocr: str
 
 
 class Origin(NamedTuple):
@@ -118,9 +119,10 @@ def keep_chosen(db: Database, release_id: int) -> None:
     db.execute(
         """INSERT INTO release_rows
            SELECT page_pair_id, %(id)s, pair, split, src_url, tgt_url, site, crawled_at, evidence,
-                  coalesce(src_licence, ''), coalesce(tgt_licence, ''), coalesce(script, ''), ids, scores, added_rounds
+                  coalesce(src_licence, ''), coalesce(tgt_licence, ''), coalesce(script, ''), ids, scores, added_rounds,
+                  CASE WHEN '' <> ANY(ocr) THEN ocr END
            FROM (SELECT page_pair_id, array_agg(id) AS ids, array_agg(score) AS scores,
-                        array_agg(added_round) AS added_rounds FROM chosen GROUP BY 1) _
+                        array_agg(added_round) AS added_rounds, array_agg(ocr) AS ocr FROM chosen GROUP BY 1) _
            JOIN page_splits USING (page_pair_id) JOIN open_page_pairs USING (page_pair_id)""",
         id=release_id,
     )
@@ -139,7 +141,7 @@ def rows(
     db: Database, release_id: int, pair: str, split: str, tags: Collection[str]
 ) -> Generator[list[ReleasedRow], None, None]:
     sql = f"""SELECT src, tgt, {SCORE}, src_url, tgt_url, site, {MOMENT}, evidence, src_licence, tgt_licence, script,
-                     added_round, lpad(to_hex(id), 16, '0'), %(src)s::text, %(tgt)s::text
+                     added_round, lpad(to_hex(id), 16, '0'), %(src)s::text, %(tgt)s::text, coalesce(ocr, '')
               FROM ({_ROWS}) r WHERE (release_id, pair, split) = (%(id)s, %(pair)s, %(split)s) ORDER BY r.id"""
     src, tgt = tags
     return streams.stream(

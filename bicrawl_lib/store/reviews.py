@@ -31,6 +31,9 @@ class ShownPair(NamedTuple):
     src_script: str | None
     tgt_script: str | None
     pair: str
+    ocr: str
+    src_page: int | None  # of a PDF
+    tgt_page: int | None
 
 
 class OwnMark(NamedTuple):

@@ -114,6 +114,9 @@ def test_a_download_that_can_not_be_made_keeps_its_form(mined, page):
         "%80%AE",
         "أخبار",
     ]
+    mined.execute("UPDATE sentence_sources SET src_page = 7")
+    page.reload()
+    assert page.locator("a.source").first.get_attribute("href").endswith("#page=7")
     page.goto("/bicrawl/download")
     page.get_by_label("Format").select_option("csv")
     for label, value, answer in (("Shortest", "5000", "Nothing passes"), ("Lowest score", "7", "Bad “Lowest score”")):
