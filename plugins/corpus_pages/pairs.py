@@ -22,7 +22,7 @@ SAVED = {
 }
 WHY = {
     held_back.MACHINE_TRANSLATED: "Their pages show signs of it. Download has an option to include them.",
-    held_back.DOUBTFUL_OCR: "They come from scans, and a letter may be misread. Download has an option to include them.",
+    held_back.DOUBTFUL_OCR: "A letter of their scans may be misread. Download has an option to include them.",
     held_back.MARKED_WRONG: "A reviewer marked them wrong. Correct one, and it is exported again.",
     held_back.REJECTED: "A person rejected them. Restore one, and it is exported again.",
     held_back.HIDDEN: "Their pages have begun to opt out, so their text is not shown. It is deleted if that lasts.",
