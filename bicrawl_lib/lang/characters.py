@@ -77,10 +77,6 @@ def ends_sentence(text: str, also: str = "") -> bool:
     return bool(mark) and (mark in STOPS or mark in also)
 
 
-def has_stop(text: str) -> bool:
-    return bool(_A_STOP.search(text))
-
-
 def ascii_digits(text: str) -> str:
     """The text with the digits of every script written as 0 to 9. Its length stays the same."""
     return text if text.isascii() else _DIGIT.sub(lambda digit: str(int(digit[0])), text)
