@@ -30,7 +30,7 @@ FILES = {
     "Khmr": r"Khmer|Mondulkiri|Busra|Mo5V56(d[cio]|Bu|MO)|Mo9V|RataV|-khmer-[47]00",
     "Thai": r"Thai-|-thai-[47]00",
     "Laoo": r"Lao-",
-    "Mymr": r"Myanmar-|Padauk|Pyidaungsu|mm3-|mmrCensus|Myanmar(SansPro|Sanpya|Tagu|Chatu\.|Njaun|Yinmar|Sabae)",
+    "Mymr": r"Myanmar-|Padauk|Pyidaungsu|mmrCensus|Myanmar(SansPro|Sanpya|Tagu|Chatu\.|Njaun|Yinmar|Sabae)",
     "Deva": r"Devanagari|Annapurna|-devanagari-400|halant-devanagari-700",
     "Beng": r"Bengali|-bengali-400",
     "Guru": r"Gurmukhi",
@@ -81,6 +81,10 @@ class Font:
 
     def glyph(self, character: str) -> int:
         return int(self._font.get_nominal_glyph(ord(character)) or 0)
+
+    def is_empty(self, glyph: int) -> bool:
+        extents = self._font.get_glyph_extents(glyph)
+        return not (extents and extents.width)
 
     def advance(self, glyph: int) -> float:
         return float(self._font.get_glyph_h_advance(glyph) / self.em)
@@ -146,6 +150,8 @@ def labels(font: Font, script: str, words: Sequence[str], characters: Iterable[s
         for text, glyphs in font.clusters(word)
         if unusable.isdisjoint(glyphs)
     }
+    # Some fonts leave an empty glyph where they have joined two signs.
+    known = {glyph: "" for _, glyphs in clusters for glyph in glyphs if font.is_empty(glyph)} | known
     while True:
         votes: defaultdict[int, Counter[str]] = defaultdict(Counter)
         for text, glyphs in sorted(clusters):

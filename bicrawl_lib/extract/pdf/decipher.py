@@ -153,7 +153,7 @@ def _sharing(found: _Candidates, belief: Floats, counts: Ints) -> Floats:
     return np.asarray(np.log(own / (own + others)) + others / own * np.log(others / (own + others)), np.float32)
 
 
-def _sense(label: str) -> str:
+def sense(label: str) -> str:
     """The same for labels between which a wrong choice does no harm."""
     return str(int(label)) if label.isdecimal() else label.translate(_PLAIN_PUNCTUATION)
 
@@ -195,7 +195,7 @@ def decipher(evidence: Evidence, text: Ints, known: Sequence[str], script: str) 
         belief = _softmax(scores) if number >= rounds - 1 else 0.4 * belief + 0.6 * _softmax(scores)
     rows, best = np.arange(glyphs), scores.argmax(axis=1)
     chosen = found.choices[rows, best]
-    senses = np.unique([_sense(label) for label in found.labels], return_inverse=True)[1]
+    senses = np.unique([sense(label) for label in found.labels], return_inverse=True)[1]
     margins = scores[rows, best] - np.where(senses[found.choices] == senses[chosen, None], -np.inf, scores).max(axis=1)
     fits = (own + after)[rows, best] / (found.lengths[chosen] + 2) - model.usual
     return Solution([found.labels[label] for label in chosen], margins, fits, found.distances[rows, best])

@@ -80,9 +80,9 @@ def _by_place(pieces: Row) -> Row:
     def place(piece: Piece) -> tuple[float, bool]:
         if not letters or not is_mark(piece):
             return piece.left, False
-        x = piece.left + SPACE_GAP * piece.size / 2  # A mark's origin is often that of its letter.
+        x = piece.left + SPACE_GAP * piece.size / 2  # A mark's origin is often that of its letter, or left of it.
         at = bisect(letters, (x, x))
-        return min(letters[max(at - 1, 0) : at + 1], key=lambda ends: max(ends[0] - x, x - ends[1]))[0], True
+        return min(letters[max(at - 1, 0) : at + 1], key=lambda ends: max(ends[0] - x, 3 * (x - ends[1])))[0], True
 
     backwards = pieces[::-1]  # A letter's marks are drawn last one first.
     return sorted(backwards, key=place)

@@ -15,11 +15,11 @@ from bicrawl_lib.errors import Unreadable
 from bicrawl_lib.extract.pdf import shapes
 from bicrawl_lib.extract.pdf.fonts import CodedCopy, Font
 from bicrawl_lib.extract.pdf.pieces import DINGBATS, UNREAD, Glyph, Page, Piece, read_page
-from bicrawl_lib.extract.pdf.rows import MARK, WORD_GAP, Row, rows
+from bicrawl_lib.extract.pdf.rows import MARK, WORD_GAP, Row, is_mark, rows
 from bicrawl_lib.extract.pdf.structure import opened
 from bicrawl_lib.extract.pdf.typefaces import Reading, Typeface, claimed_script, read_typeface, typeface
 from bicrawl_lib.lang.damage import share_of_non_words
-from bicrawl_lib.lang.visual_order import SCRIPTS, SHAPED, follows_letter, is_left, logical
+from bicrawl_lib.lang.visual_order import RIGHT_TO_LEFT, SCRIPTS, SHAPED, follows_letter, is_left, logical
 
 MAX_PAGES = 1000
 MAX_CHARACTERS = 3_000_000
@@ -27,6 +27,7 @@ MAX_CHARACTERS = 3_000_000
 DOUBTFUL, HOPELESS = 0.25, 0.5
 SAMPLE_PIECES = 1500
 MAX_GLYPHS = 20_000  # The distinct ones that are drawn, at 0.2 ms each.
+LIGATURE = 0.25  # In ems: less than the narrowest sign adds.
 USUAL_BODY = 0.62  # In ems. A font whose letters are under two thirds as high is set that much larger.
 
 _NO_CLAIM = regex.compile(r"^$|[\0\ufffd\p{Co}]")
@@ -75,9 +76,23 @@ def _doubts(pages: Sequence[Page]) -> dict[str, float]:
     return {face: share for face, share in shares.items() if share >= DOUBTFUL}
 
 
-def _is_typed(claims: Collection[str]) -> bool:
-    """Whether the glyphs that a font draws outside spans of ActualText leave its text whole and in order."""
-    return not any(_NO_CLAIM.search(claim) or _LEFT.match(claim) for claim in claims)
+def _is_typed(claims: Collection[tuple[str, float]]) -> bool:
+    """Whether the glyphs that a font draws outside spans of ActualText leave its text whole and in order.
+
+    Each has its advance. A much wider glyph for the same letter is a ligature that is named after one of its parts.
+    """
+    widths: dict[str, float] = {}
+    for claim, advance in sorted(claims):
+        wider = advance > widths.setdefault(claim, advance) + LIGATURE and not RIGHT_TO_LEFT.search(claim)
+        if _NO_CLAIM.search(claim) or _LEFT.match(claim) or wider:
+            return False
+    return True
+
+
+def _as_letter(piece: Piece) -> Piece:
+    """In some Arabic fonts a letter stands over the next and takes no room, as a mark does."""
+    narrow = is_mark(piece) and piece.text[:1].isalpha()
+    return piece._replace(left=piece.right - 1.01 * MARK * piece.size) if narrow else piece
 
 
 def _blank(text: str) -> str:
@@ -110,7 +125,7 @@ class _Glyphs:
             face: list(glyphs)
             for face, glyphs in faces.items()
             if not (self._scripts[face] and any(uses[glyph, True] for glyph in glyphs))
-            or not _is_typed([self._claims[glyph] for glyph in glyphs if uses[glyph, False]])
+            or not _is_typed([(self._claims[glyph], self._advances[glyph]) for glyph in glyphs if uses[glyph, False]])
         }
         self._blanks = {glyph for glyph, claim in self._claims.items() if claim and _blank(claim) == " "}
         self._middles: dict[Glyph, float] = {}
@@ -155,12 +170,13 @@ class _Glyphs:
                 ] or pieces
                 left, right = min([piece.left for piece in solid]), max([piece.right for piece in solid])
                 text, glyph = _blank(page.spans[span]), first.glyph
-                yield Piece(text, left, right, *first[3:5], pieces[0].before, first.face, first.angle, glyph, span)
+                whole = Piece(text, left, right, *first[3:5], pieces[0].before, first.face, first.angle, glyph, span)
+                yield _as_letter(whole)
                 continue
             for piece in group:
                 glyph = piece.glyph
                 if glyph and (glyph in self._blanks or piece.face not in self._unread):
-                    piece = Piece(" " if glyph in self._blanks else self._claims[glyph], *piece[1:])
+                    piece = _as_letter(Piece(" " if glyph in self._blanks else self._claims[glyph], *piece[1:]))
                 elif glyph in self._middles and piece.face in self._right_to_left:
                     middle = piece.left + self._middles[glyph] * piece.size
                     piece = piece._replace(left=middle, right=middle)

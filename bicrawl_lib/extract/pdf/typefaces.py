@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from bicrawl_lib.extract.pdf.decipher import SAME_SHAPE, Evidence, Solution, decipher
+from bicrawl_lib.extract.pdf.decipher import SAME_SHAPE, Evidence, Solution, decipher, sense
 from bicrawl_lib.extract.pdf.keyboards import KEYBOARDS
 from bicrawl_lib.extract.pdf.models import LATIN, Ints, project, shapes_of, tokens, trigrams_of
 from bicrawl_lib.extract.pdf.pieces import UNREAD, Glyph
@@ -153,10 +153,13 @@ def _in_one_system(labels: list[str], claimed: Sequence[bool], text: _Text) -> l
 def _believed(solution: Solution, evidence: Evidence, text: _Text, script: str) -> Reading:
     labels = []
     for label, claim, margin, fit, distance in zip(solution.labels, evidence.claims, *solution[1:], strict=True):
+        if claim and evidence.trust == TRUST and sense(claim) == sense(label):
+            labels.append(claim)
+            continue
         # A glyph that looks like nothing must be one sign, and much needed where it stands.
         needed = margin >= NEEDED and fit > WORST_FIT / 2 and len(tokens(label, script)) == 1
         seen = distance < FAR_GLYPH and margin >= SURE + DOUBT * distance and (fit > 2 * WORST_FIT or distance < UNLIKE)
-        labels.append(label if (label == claim and evidence.trust == TRUST) or needed or seen else UNREAD)
+        labels.append(label if needed or seen else UNREAD)
     claimed = [label == claim and evidence.trust == TRUST for label, claim in zip(labels, evidence.claims, strict=True)]
     return Reading(script, _in_one_system(labels, claimed, text))
 
