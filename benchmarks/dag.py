@@ -45,7 +45,7 @@ def airflow(home: Path, *options: str) -> Iterator[str]:
 
 
 def run_chain(url: str, home: Path, seeds: list[str]) -> int:
-    """Trigger the DAG and wait for the chain's end. Returns its number of rounds."""
+    """Trigger the DAG and wait for its last round's end. Returns its number of rounds."""
     password = json.loads((home / "airflow/passwords.json").read_bytes())["admin"]
     runs_url, deadline = f"{url}/api/v2/dags/{DAG_ID}/dagRuns", time.monotonic() + LONGEST_SECONDS
     with requests.Session() as api:
@@ -60,7 +60,7 @@ def run_chain(url: str, home: Path, seeds: list[str]) -> int:
             if "failed" in states:
                 sys.exit("A round failed.")
             time.sleep(0.5)
-    sys.exit(f"The chain did not end in {LONGEST_SECONDS} s.")
+    sys.exit(f"The rounds did not end in {LONGEST_SECONDS} s.")
 
 
 def through_airflow(testweb: Any, path: Path) -> dict[str, Any]:

@@ -28,7 +28,7 @@ PARAMS = {
     "refresh": Param(False, type="boolean", title="Refresh", description="Make every known page due, once."),
     "rounds": Param(
         None, type=["integer", "null"], minimum=1, title="Rounds",
-        description="The most rounds to chain. Empty: until nothing is due or the window closes.",
+        description="The most rounds in a row. Empty: until nothing is due or the window closes.",
     ),
 }  # fmt: skip
 TASK_DEFAULTS = {"owner": "bicrawl", "retries": 2, "retry_delay": timedelta(seconds=10)}

@@ -25,7 +25,7 @@ _HISTORY = "dag_run,task_instance,task_instance_history,task_reschedule,xcom,log
 
 
 def _cutoff(settings: Settings) -> datetime:
-    """A chain that may still be at work keeps its history."""
+    """A crawl that may still be at work keeps the history of all its rounds."""
     kept = max(settings.keep_history, settings.window + timedelta(days=1))
     return datetime.fromtimestamp(max(time.time() - kept.total_seconds(), 0), UTC)
 

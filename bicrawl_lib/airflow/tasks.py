@@ -61,7 +61,7 @@ def _opened(round_id: int | None) -> int:
 
 
 def _stop_at(run: DagRunProtocol, settings: Settings, params: Params) -> datetime:
-    """The end of the chain's window. A night's starts at its scheduled time, however late Airflow gets to it."""
+    """The end of the crawl's window. A night's starts at its scheduled time, however late Airflow gets to it."""
     if params.get("stop_at"):
         return datetime.fromisoformat(params["stop_at"])
     return (run.run_after if run.run_type == "scheduled" else run.start_date or run.run_after) + settings.window
@@ -76,7 +76,7 @@ def begin(corpus: DagCorpus, run: DagRunProtocol, params: Params) -> int | None:
         if any(a.refused for a in answers) and all(a.refused or a.outcome == "comment" for a in answers):
             raise BicrawlError("No seed could be used. Put the lines above right, and trigger a run again.")
         end, first = _stop_at(run, settings, params), "first_round" not in params
-        # A later round is opened all the same, to end its chain in the usual way.
+        # A later round is opened all the same, to end the crawl in the usual way.
         if first and end <= datetime.now(UTC):
             log.info("The window closed at %s, so there is no round.", end)
             return None
@@ -114,7 +114,7 @@ def work(corpus: DagCorpus, task: Any, round_id: int | None, bucket: int | None)
 
 
 def close(corpus: DagCorpus, round_id: int | None, run: DagRunProtocol, params: Params) -> dict[str, object] | None:
-    """Returns the parameters of the chain's next run, or None if the chain ends here."""
+    """Returns the parameters of the next round's run, or None if the crawl ends here."""
     round_id = _opened(round_id)
     with home(corpus) as (db, settings):
         outcome = round_tasks.close(db, settings, round_id)
@@ -126,14 +126,14 @@ def close(corpus: DagCorpus, round_id: int | None, run: DagRunProtocol, params: 
         # Besides a person's Stop and an outage, only a pause stops a round, and the DAG has since been resumed.
         more = outcome.more or (rounds.get(db, round_id).stopped and not failure)
         if deployment.stopped_since(db, asked):
-            log.info("The chain ends here: a person has stopped it.")
+            log.info("The crawl ends here: a person has stopped it.")
         elif more and left != 0 and datetime.now(UTC) < end:
             times = {"stop_at": end.isoformat(), "asked_at": asked.isoformat()}
             return {"rounds": left, "first_round": first_round, **times}
         elif failure:
             raise BicrawlError(failure)
         else:
-            log.info("The chain ends here: %s.", "its rounds or its time are used up" if more else "nothing is due")
+            log.info("The crawl ends here: %s.", "its rounds or its time are used up" if more else "nothing is due")
     return None
 
 

@@ -11,8 +11,8 @@ from bicrawl_lib.store import sites
 from bicrawl_lib.store.database import Database
 
 
-def stories(db: Database, settings: Settings, url_or_site: str) -> list[Story]:
-    """A URL gets its own story and then its site's; a bare domain only the site's."""
+def stories(db: Database, settings: Settings, url_or_site: str, pair: str | None = None) -> list[Story]:
+    """A URL gets its own story and then its site's; a bare domain only the site's, which `pair` narrows."""
     scope = Scope.of(db, settings)
     target = scope.target(as_url(db, url_or_site))
     site = sites.named(db, target.site)
@@ -21,7 +21,8 @@ def stories(db: Database, settings: Settings, url_or_site: str) -> list[Story]:
         return [Story.of(target.site, [*lines, (NEXT_STEP, f"To crawl it, {step('seed', target.url)}.")])]
     links = scope.links(target, site.id, 0) if "/" in url_or_site or "?" in url_or_site else []
     pages = [Story.of(link.url, explain_page.tell(db, scope, site, scope.target(link.url))) for link in links]
-    return [*pages, Story.of(site.name, explain_site.tell(db, scope, site))]
+    narrowed = Scope.of(db, settings.holding([pair])) if pair else scope
+    return [*pages, Story.of(site.name, explain_site.tell(db, narrowed, site))]
 
 
 def explain(db: Database, settings: Settings, url_or_site: str) -> str:

@@ -25,7 +25,8 @@ DECISIONS = {"crawl": "crawled in full", "blacklist": "blacklisted for good", "f
 
 def tell(db: Database, scope: Scope, site: Site) -> Lines:
     for verdict in explanations.verdicts(db, site.id):
-        yield from for_pair(scope, verdict.pair, _verdict(site, verdict))
+        if verdict.pair in map(str, scope.settings.pairs):
+            yield from for_pair(scope, verdict.pair, _verdict(site, verdict))
     if site.decision and (decided := explanations.decided(db, site.id)):
         yield "Decision", f"{DECISIONS[site.decision]} since {decided.day}, whatever the verdict: {decided.reason}"
     yield from bug_lines(bugs.listed(db, site.name))

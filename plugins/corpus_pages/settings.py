@@ -27,7 +27,7 @@ LABELS = {
     "max_distance": "Distance",
 }
 HELP = {
-    "schedule": "When a crawl starts, as minute, hour, day, month, weekday: 0 1 * * * is each night at one. Or: off",
+    "schedule": "Minute, hour, day, month, weekday: “0 1 * * *” starts a crawl each night at one, “off” never.",
     "timezone": "The schedule's, like Asia/Phnom_Penh. Empty: the server's.",
     "window": "How long a crawl may go on, like 6h.",
 }

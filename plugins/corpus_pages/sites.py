@@ -86,7 +86,7 @@ def one_site(visit: Reading, name: str, page: PageNumber = 1) -> Response:
         site=views.site_yield(db, pair, named=site.name)[0],
         jobs=stored_jobs.latest(db, site.name)[:1],
         source=site.source,
-        stories=explain.stories(db, visit.settings, name),
+        stories=explain.stories(db, visit.settings, name, pair),
         sample=reviews.shown(db, pair, reviews.sample_of_site(db, pair, site.id, SAMPLE_PAIRS), site=site.name),
         page_pairs=page_pairs[:PAGE_PAIR_ROWS],
         number=page,
