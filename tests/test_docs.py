@@ -2,34 +2,51 @@
 
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 import psycopg
 import pytest
 import typer
-from conftest import BICRAWL, bicrawl
-from stories import add_site, mirrored, story
+from conftest import bicrawl
+from stories import add_site, mirrored, pairs, story
 
+from bicrawl_lib import clean
 from bicrawl_lib.cli.main import app
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.settings import load
 from bicrawl_lib.store import embedded
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+WALK_THROUGHS = sorted((ROOT / "docs").glob("for-*.md"))
 # These run until they are stopped, or need a server elsewhere. Their own tests run them; here they are only parsed.
-ONLY_PARSED = re.compile(r"bicrawl (up|worker|airflow) |--database |bicrawl discover |--seeds sites\.csv")
+ONLY_PARSED = re.compile(r"bicrawl (up|worker|airflow)\b|--database |bicrawl discover |--seeds sites\.csv")
 KHMER = ("សិស្សជាង ៣០០ នាក់នឹងចាប់ផ្តើមរៀននៅខែក្រោយ។", "More than 300 students will start to study next month.")
 
 
-def examples(language):
-    return [code for page in PAGES for code in re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text("utf-8"))]
+def examples(language, pages=PAGES):
+    return [code for page in pages for code in re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text("utf-8"))]
 
 
-def commands():
-    lines = (line.rpartition("uv run ")[2] for code in examples("sh") for line in code.splitlines())
+def commands(pages=PAGES):
+    lines = (line.rpartition("uv run ")[2] for code in examples("sh", pages) for line in code.splitlines())
     return list(dict.fromkeys(line for line in lines if line.startswith("bicrawl ")))
+
+
+def runnable(pages, site):
+    """The arguments of each command."""
+    lines = (line.replace("https://www.example.org", site) for line in commands(pages) if not ONLY_PARSED.search(line))
+    return [shlex.split(line, comments=True)[1:] for line in lines]
+
+
+def write_users_files(folder):
+    zh, en = ("\n".join(lines) for lines in story(0))
+    files = {"book.zh.txt": zh, "book.en.txt": en, "flores.devtest": en, "khmer/a": KHMER[0], "english/a": KHMER[1]}
+    files |= {"translations/a.zh.txt": zh, "translations/a.en.txt": en}
+    files["noisy.tsv"] = "\n".join(map("\t".join, zip(*story(0), strict=True)))
+    for name, text in (files | {"ministries.csv": "Name,Site\nTea,www.example.org\n"}).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +55,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("user")
     bicrawl("demo", "--home", "bicrawl-home", cwd=folder)
     bicrawl("export", "warc", "-o", "crawl.warc.gz", cwd=folder)
-    zh, en = ("\n".join(lines) for lines in story(0))
-    files = {"book.zh.txt": zh, "book.en.txt": en, "flores.devtest": en, "khmer/a": KHMER[0], "english/a": KHMER[1]}
-    files |= {"translations/a.zh.txt": zh, "translations/a.en.txt": en}
-    files["noisy.tsv"] = "\n".join(map("\t".join, zip(*story(0), strict=True)))
-    for name, text in (files | {"ministries.csv": "Name,Site\nTea,www.example.org\n"}).items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+    write_users_files(folder)
     with embedded.serving(folder / "bicrawl-home") as url:
         yield folder, url
 
@@ -59,14 +70,29 @@ def example_site(web, monkeypatch):
 
 
 def test_the_commands_run(folder, example_site, tmp_path):
-    lines = [line for line in commands() if not ONLY_PARSED.search(line)]
+    lines = runnable([page for page in PAGES if page not in WALK_THROUGHS], example_site)
     assert len(lines) > 15
-    for number, line in enumerate(lines):
-        words = shlex.split(line.replace("https://www.example.org", example_site), comments=True)[1:]
+    for number, words in enumerate(lines):
         if words[0] == "run" and "--pair" in words:
             words += ["--home", tmp_path / str(number)]
-        done = subprocess.run([*BICRAWL, *words], cwd=folder[0], capture_output=True, text=True)
-        assert done.returncode == 0, f"{line}\n{done.stderr}"
+        done = bicrawl(*words, cwd=folder[0], check=False)
+        assert done.returncode == 0, f"{words}\n{done.stderr}"
+
+
+@pytest.mark.parametrize(
+    ("user", "result", "stories"),
+    [
+        ("researchers", "my-corpus/zh-en/*.jsonl", [1]),  # the other story is in the benchmark
+        ("translators", "memory.tmx", [0, 1]),
+        ("engineers", "changes.parquet", [0, 1]),
+    ],
+)
+def test_a_walk_through_leads_from_an_empty_folder_to_the_pairs(user, result, stories, example_site, tmp_path):
+    write_users_files(tmp_path)
+    for words in runnable([ROOT / f"docs/for-{user}.md"], example_site):
+        bicrawl(*words, cwd=tmp_path)
+    files = [file for file in tmp_path.glob(result) if file.stat().st_size]
+    assert {(row.src, row.tgt) for row in clean(files, "zh-en", annotate=True)} == pairs(*stories)
 
 
 @pytest.mark.parametrize("line", [line for line in commands() if ONLY_PARSED.search(line)])
@@ -107,6 +133,12 @@ def test_every_link_leads_somewhere():
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
                 assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], anchor
+
+
+def test_the_paths_that_contributors_are_sent_to_exist():
+    for page in (ROOT / "CONTRIBUTING.md", ROOT / "docs/architecture.md"):
+        for path in re.findall(r"`(\w[\w/]*(?:/|\.py))`", page.read_text("utf-8")):
+            assert (ROOT / path).exists() or (ROOT / "bicrawl_lib" / path).exists(), f"{page.name}: {path}"
 
 
 def test_every_option_has_help():

@@ -1,4 +1,4 @@
-"""Rebuild the words that ship, for all languages: `python -m training.words`. docs/lexicons.md says what it needs."""
+"""Rebuild the words that ship, for all languages: `python -m training.words`. CONTRIBUTING.md says what it needs."""
 
 import argparse
 from pathlib import Path

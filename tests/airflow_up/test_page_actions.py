@@ -79,6 +79,8 @@ def test_a_second_pair_gets_files_figures_and_a_release_and_is_removed(up, mined
     files = zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes()))
     assert json.loads(files.read("km-en/train.jsonl"))["src"] == KHMER[0] and "SHA256SUMS" in files.namelist()
 
+    site = up.api.get("/bicrawl/site?name=tea-museum.test&pair=km-en").text
+    assert "page pairs: 4" not in site and "page pairs: 4" in up.api.get("/bicrawl/site?name=tea-museum.test").text
     page.goto("/bicrawl/settings?pair=km-en")
     page.get_by_role("button", name="Remove km-en").click()
     assert "The release v1 holds km-en" in refused(page, "Delete km-en")
