@@ -142,12 +142,12 @@ class Home:
         return bicrawl(*args, "--home", self.path, "--database", self.database, **options)
 
     def wait(self, *, days=0, hours=0):
-        """Let time pass: every moment in the database moves into the past."""
+        """Let time pass: every moment in the database moves into the past, but for those that a release has fixed."""
         for table, columns in self.db.rows(
             """SELECT table_name, array_agg(column_name::text) FROM information_schema.columns
                JOIN information_schema.tables USING (table_schema, table_name)
                WHERE table_schema = 'bicrawl' AND table_type = 'BASE TABLE'
-                 AND data_type LIKE 'timestamp%%' GROUP BY 1"""
+                 AND data_type LIKE 'timestamp%%' AND table_name <> 'release_rows' GROUP BY 1"""
         ):
             earlier = ", ".join(f"{column} = {column} - interval '{24 * days + hours} hours'" for column in columns)
             self.db.execute(f"UPDATE {table} SET {earlier}")

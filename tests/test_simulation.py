@@ -12,7 +12,6 @@ from test_bad_nights import TROUBLES
 
 from bicrawl_lib.crawl import session
 from bicrawl_lib.demo.web import page
-from bicrawl_lib.store import doubts
 from bicrawl_lib.store.database import Database
 
 NIGHTS, CALM_NIGHTS = 120, 7
@@ -34,6 +33,10 @@ class Site:
     trouble: str | None = None
     until: int = 0  # the first night without it; then some calm ones follow
     spared: int = 0  # requests that are answered before it strikes
+
+    @property
+    def pages(self):
+        return {f"/{x}/{n}.html": (x, *its) for n, its in self.articles.items() for x in ("zh", "en")}
 
 
 class World:
@@ -76,9 +79,7 @@ class World:
         return self.serve(site, request.path)
 
     def serve(self, site, path):
-        urls = {
-            f"/{language}/{n}.html": (language, *its) for n, its in site.articles.items() for language in ("zh", "en")
-        }
+        urls = site.pages
         if path == "/robots.txt":
             return Reply(
                 f"User-agent: *\nDisallow: /private\nCrawl-delay: {CRAWL_DELAY}", 200, {"Content-Type": "text/plain"}
@@ -144,5 +145,7 @@ def test_after_a_calm_week_the_corpus_is_that_of_a_web_without_bad_nights(home, 
             assert len(visits) < 60, night
     assert home.pairs == world.pairs
     assert all(home.verdicts[site.name] == "bilingual" for site in world.sites)
-    assert not {doubted.site for doubted in doubts.doubted(home.db)} & {site.name for site in world.sites}
+    # What only a wall linked to may still be on its way out.
+    doubted = set(home.db.column("SELECT url FROM links WHERE doubt IS NOT NULL"))
+    assert not doubted & {f"http://{site.name}{path}" for site in world.sites for path in ("/", *site.pages)}
     assert met >= set(KINDS) and world.vanished and any(site.former_name for site in world.sites)
