@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.corpora import ROUNDS, corpus, timed
-from bicrawl_lib.store import documents, page_pairs
+from bicrawl_lib.store import document_exports, page_pairs
 from bicrawl_lib.store.database import Database
 
 LEAST_PAIRS_PER_SECOND = 50_000
@@ -33,7 +33,7 @@ def add_alignments(db: Database) -> None:
     """Three sentences to a paragraph."""
     ids = db.column("SELECT id FROM page_pairs")
     for start in range(0, len(ids), 1000):
-        found = documents.alignments(db, ids[start : start + 1000])
+        found = document_exports.alignments(db, ids[start : start + 1000])
         segments = (
             [s._replace(src_block=n // 3, tgt_block=n // 3) for n, s in enumerate(a.segments)] for a in found.values()
         )

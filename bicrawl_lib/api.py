@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any, Self, get_type_hints
 
 from bicrawl_lib import home as homes
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.interface import option
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.message_wording import option
 from bicrawl_lib.settings import FILE_NAME, Settings, load, parse_duration, read_file
 
 if TYPE_CHECKING:

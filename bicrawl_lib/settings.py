@@ -18,8 +18,8 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, C
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.interface import either, flag, option
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.message_wording import either, flag, option
 
 if TYPE_CHECKING:
     from bicrawl_lib.lang.wanted import Wanted

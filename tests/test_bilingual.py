@@ -19,7 +19,7 @@ from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import Format, Table
 from bicrawl_lib.export.output import Output
 from bicrawl_lib.extract import memories
-from bicrawl_lib.extract.bilingual import Bilingual
+from bicrawl_lib.extract.bilingual_files import Bilingual
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.documents import memory_rows
 

@@ -12,7 +12,7 @@ from planted import attempt, command, exported, notice, notices, plant, refusal,
 from bicrawl_lib.demo import web as sample
 from bicrawl_lib.export import backup
 from bicrawl_lib.store import language_pairs, schema, views
-from bicrawl_lib.store import tables as stored_tables
+from bicrawl_lib.store import table_dumps as stored_tables
 from bicrawl_lib.store.database import Database
 
 

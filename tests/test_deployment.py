@@ -10,7 +10,7 @@ import pytest
 from conftest import bicrawl
 from deployed import free_port
 
-from bicrawl_lib.airflow import expiry, home_copy, local, up
+from bicrawl_lib.airflow import expiry, home_copy, machine_settings, up
 from bicrawl_lib.airflow.chart import HEIGHT, MOST_LABELS, MOST_STEPS, Step, chart
 from bicrawl_lib.airflow.config import Config
 from bicrawl_lib.errors import BicrawlError
@@ -40,7 +40,7 @@ def test_a_task_gets_the_homes_settings_and_files_through_the_database(home, tmp
     (home.path / "words.csv").write_text("水,water", encoding="utf-8")
     home_copy.publish(home.db, home.settings, "check")
     assert (copy.home / home_copy.load(home.db).word_list).read_text(encoding="utf-8") == "水,water"
-    assert local.read().schedule == "0 1 * * *"
+    assert machine_settings.read().schedule == "0 1 * * *"
 
 
 def test_a_worker_refuses_a_database_without_a_deployment_or_of_another_version(home):

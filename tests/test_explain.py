@@ -6,7 +6,7 @@ from contextvars import copy_context
 from planted import command, refusal
 
 from bicrawl_lib.demo import web as sample
-from bicrawl_lib.interface import page_labels
+from bicrawl_lib.message_wording import page_labels
 from bicrawl_lib.reports import advice
 
 

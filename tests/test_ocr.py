@@ -13,10 +13,10 @@ from test_pdf import ENGLISH, KHMER, drawn, lines, needs_font, printed  # noqa: 
 import bicrawl_lib
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract.blocks import Block
-from bicrawl_lib.extract.origins import Origin, Origins
 from bicrawl_lib.extract.pdf import ocr, tesseract
 from bicrawl_lib.extract.pdf.paragraphs import paragraphs_of
 from bicrawl_lib.extract.pdf.reading import read_pdf
+from bicrawl_lib.extract.pdf_origins import Origin, Origins
 from bicrawl_lib.lang.languages import Pair
 
 MORE_KHMER = ["សាលារៀននឹងបើកនៅខែក្រោយ។", "សិស្សជាង ៣០០ នាក់មកពីភូមិបីនៅតាមទន្លេ។"]

@@ -6,7 +6,7 @@ import pytest
 from server import Reply
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 
-from bicrawl_lib.crawl import folders, turns
+from bicrawl_lib.crawl import folder_budgets, host_turns
 from bicrawl_lib.crawl.sites import decisions
 from bicrawl_lib.demo.web import page
 from bicrawl_lib.pairing.site_pages import SitePages
@@ -214,7 +214,7 @@ def test_an_id_in_a_url_is_not_indonesian(home, web):
 
 
 def test_a_calendar_in_both_languages_ends_too(home, web, monkeypatch):
-    monkeypatch.setattr(folders, "FOLDER_STEP", 50)
+    monkeypatch.setattr(folder_budgets, "FOLDER_STEP", 50)
 
     def calendar(request):
         language, _, day = request.path[1:].partition("/days/")
@@ -230,7 +230,7 @@ def test_a_calendar_in_both_languages_ends_too(home, web, monkeypatch):
 
 
 def test_endless_sitemaps_end(home, web, monkeypatch):
-    monkeypatch.setattr(folders, "MOST_DRY_PAGES", 300)
+    monkeypatch.setattr(folder_budgets, "MOST_DRY_PAGES", 300)
     index = "<sitemapindex><sitemap><loc>http://two.test/map?p={}</loc></sitemap></sitemapindex>"
     web.fallback = lambda _: Reply(index.format(len(web.log)), headers={"Content-Type": "application/xml"})
     assert home.run(bilingual_site(web)).pairs == pairs(*range(4)) and len(web.log) < 700
@@ -247,7 +247,7 @@ def test_a_site_that_the_detector_fails_on_does_not_stop_the_others(home, web, m
 
 
 def test_an_archive_that_leads_to_pairs_is_followed_to_its_end(home, web, monkeypatch):
-    monkeypatch.setattr(folders, "BARREN_FOLDER_PAGES", 10)
+    monkeypatch.setattr(folder_budgets, "BARREN_FOLDER_PAGES", 10)
     for n in range(40):
         articles = mirrored(FRONT[:-1], [n])
         add_site(web, FRONT, articles)
@@ -264,6 +264,6 @@ def test_likely_page_pairs_add_up(home, web, monkeypatch, twins, verdict):
 
 
 def test_a_probe_reads_few_pages_that_are_each_a_book(home, web, monkeypatch):
-    monkeypatch.setattr(turns, "LETTERS_PER_REQUEST", 30)
+    monkeypatch.setattr(host_turns, "LETTERS_PER_REQUEST", 30)
     assert home.run(english_site(web, numbers=range(60))).verdicts == {"one.test": "blacklisted"}
     assert 1 < len(home.pages) < 10

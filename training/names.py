@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bicrawl_lib.alignment.lexicon.shipped import PIVOT, frequencies
-from bicrawl_lib.alignment.names import NAMES
+from bicrawl_lib.alignment.name_mismatches import NAMES
 from bicrawl_lib.lang.words import words
 from training import sources
 from training.parallel import every_corpus

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bicrawl_lib.alignment import pair_score
+from bicrawl_lib.alignment import score_without_context
 from bicrawl_lib.alignment.aligner import Text
 from bicrawl_lib.alignment.lexicon.shipped import PIVOT
 from bicrawl_lib.alignment.lexicon.word_table import packed
@@ -44,7 +44,11 @@ class Noise(ProseMaker):
             beads = chance.sample(self._terms, PASSAGE_ROWS) if short else self._passage(PASSAGE_ROWS)
             beads = beads if short else self._merged(beads, SLIPS)
             for at, bead in enumerate(beads):
-                made = self._slipped(bead) if chance.random() < pair_score.GOOD_SHARE else self._noisy(beads, at)
+                made = (
+                    self._slipped(bead)
+                    if chance.random() < score_without_context.GOOD_SHARE
+                    else self._noisy(beads, at)
+                )
                 rows.append((*self._joined(made[0]), made[1]))
         return self._restyled(rows)
 
@@ -127,8 +131,8 @@ def examples(texts: Iterable[training_sets.Source]) -> Iterator[tuple[Table, lis
         for _ in range(documents * ROWS_PER_DOCUMENT[lexicon.kind] // CORPUS_ROWS):
             rows = noise.corpus()
             made = [(tgt, src) if lexicon.flipped else (src, tgt) for src, tgt in noise.texts(rows)]
-            habits = pair_score.habits_of(made, lexicon)
-            yield Table.of(pair_score.features(made, lexicon, habits)), [good for _, _, good in rows]
+            habits = score_without_context.habits_of(made, lexicon)
+            yield Table.of(score_without_context.features(made, lexicon, habits)), [good for _, _, good in rows]
 
 
 def fit(found: list[tuple[Table, list[bool]]]) -> Network:
@@ -165,4 +169,4 @@ def write_score(shared: Path) -> None:
     _, books = training_sets.book_parts(shared)
     # A novel's translator is freer than any corpus should be, so the books count for less.
     texts = [*(book._replace(documents=book.documents // 2) for book in books), *training_sets.corpus_sources(shared)]
-    Network.write(pair_score.NETWORK, {"pair": fit(list(examples(texts)))})
+    Network.write(score_without_context.NETWORK, {"pair": fit(list(examples(texts)))})

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import pendulum
 import sqlalchemy
 
-from bicrawl_lib.airflow import home_copy, local
+from bicrawl_lib.airflow import home_copy, machine_settings
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.home import write_private
 from bicrawl_lib.paths import DAGS
@@ -132,8 +132,10 @@ class Config:
 
     def write_local(self, settings: Settings) -> None:
         schedule = None if settings.schedule == NO_SCHEDULE else settings.schedule
-        facts = local.Local(schedule, timezone(settings), settings.proxy, home_copy.delta_of(settings))
-        write_private(self.folder / local.FILE_NAME, json.dumps(facts._asdict()))
+        facts = machine_settings.MachineSettings(
+            schedule, timezone(settings), settings.proxy, home_copy.delta_of(settings)
+        )
+        write_private(self.folder / machine_settings.FILE_NAME, json.dumps(facts._asdict()))
 
     def write_passwords(self) -> list[str]:
         """Give each user a password, as Airflow would print those that it makes into its log. Returns the users."""

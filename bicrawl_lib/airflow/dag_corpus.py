@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bicrawl_lib.airflow import TAG, local
+from bicrawl_lib.airflow import TAG, machine_settings
 from bicrawl_lib.errors import BicrawlError
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class DagCorpus:
     def url(self) -> str:
         """Inside a task."""
         if self.conn_id is None:
-            return local.database_url()
+            return machine_settings.database_url()
         from airflow.sdk import Connection
 
         return url_of(Connection.get(self.conn_id))

@@ -4,7 +4,7 @@ from copy import deepcopy
 from importlib.metadata import version
 from pathlib import Path
 
-from bicrawl_lib.airflow import local
+from bicrawl_lib.airflow import machine_settings
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.settings import FILE_NAME, PRIVATE, Settings, file_settings
 from bicrawl_lib.shared_settings import as_json, with_files, write_file
@@ -51,12 +51,12 @@ def settings_of(db: Database, copy: HomeCopy, home: Path, proxy: str | None = No
     """The files that they name are put into Airflow's folder."""
     values, contents = deepcopy(copy.settings), dict(zip(copy.file_names, copy.file_contents, strict=True))
     for table, name in file_settings(values):
-        content, table[name] = contents[table[name]], local.folder() / "files" / table[name]
+        content, table[name] = contents[table[name]], machine_settings.folder() / "files" / table[name]
         write_file(table[name], content)
     return Settings(**values, home=home, proxy=proxy, database=None).holding(language_pairs.names(db))
 
 
 def load(db: Database) -> Settings:
     """The home's settings, inside one of Airflow's processes."""
-    proxy = local.read().proxy
-    return settings_of(db, published(db, proxy), local.folder() / "files", proxy)
+    proxy = machine_settings.read().proxy
+    return settings_of(db, published(db, proxy), machine_settings.folder() / "files", proxy)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bicrawl_lib.api import Corpus
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.interface import page_labels
+from bicrawl_lib.message_wording import page_labels
 from bicrawl_lib.store import bugs, jobs
 from bicrawl_lib.store.database import Database
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from airflow.config_templates.airflow_local_settings import BASE_LOG_FOLDER, DEFAULT_LOGGING_CONFIG
 
-from bicrawl_lib.airflow import local
+from bicrawl_lib.airflow import machine_settings
 from bicrawl_lib.store import deployment
 from bicrawl_lib.store.database import Database
 
@@ -18,11 +18,11 @@ class DatabaseLogs:
 
     def upload(self, path: str, _: object = None) -> None:
         text = Path(BASE_LOG_FOLDER, path).read_text(encoding="utf-8", errors="replace")
-        with Database(local.database_url()) as db:
+        with Database(machine_settings.database_url()) as db:
             deployment.save_log(db, path, text)
 
     def read(self, path: str, _: object) -> tuple[list[str], list[str]]:
-        with Database(local.database_url()) as db:
+        with Database(machine_settings.database_url()) as db:
             return ["bicrawl's database"], deployment.logs(db, path)
 
 

@@ -22,7 +22,7 @@ except ImportError:  # before Airflow 3.2
 from contextlib import suppress
 
 from bicrawl_lib import spare_cores
-from bicrawl_lib.airflow import local
+from bicrawl_lib.airflow import machine_settings
 from bicrawl_lib.airflow.dag_corpus import DagCorpus, asked_at
 from bicrawl_lib.airflow.task_watch import counted, report, watching
 from bicrawl_lib.corpus import search_index
@@ -103,7 +103,7 @@ def work(corpus: DagCorpus, task: Any, round_id: int | None, bucket: int | None)
         if bucket is None:
             round_tasks.on_home(db, settings, stage.load(), round_id)
         else:
-            on_worker = corpus.conn_id is None and local.ON_WORKER in os.environ
+            on_worker = corpus.conn_id is None and machine_settings.ON_WORKER in os.environ
             if corpus.conn_id is None and not on_worker:
                 spare_cores.allow(settings.crawlers)
             watch = watching(db.url, task, round_id, bucket, in_database=on_worker)

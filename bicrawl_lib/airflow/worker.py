@@ -4,7 +4,7 @@ import hmac
 import os
 import time
 
-from bicrawl_lib.airflow import config, expiry, home_copy, local
+from bicrawl_lib.airflow import config, expiry, home_copy, machine_settings
 from bicrawl_lib.airflow.services import Services
 from bicrawl_lib.airflow.up import POLL_SECONDS, SECRET_CHECK, Say, health
 from bicrawl_lib.errors import BicrawlError
@@ -35,7 +35,7 @@ def work(settings: Settings, api: str | None, broker: str | None, slots: int, sa
     setup.write_local(settings.model_copy(update={"delta": copy.settings["delta"]}))
     # A name of its own, as a machine may have several workers.
     name = f"worker-{os.getpid()}"
-    with Services(setup.environment() | {local.ON_WORKER: "1"}, setup.logs) as services:
+    with Services(setup.environment() | {machine_settings.ON_WORKER: "1"}, setup.logs) as services:
         options = ["--concurrency", str(slots), "--skip-serve-logs", "--without-mingle", "--without-gossip"]
         services.start("worker", "celery", "worker", *options, "--celery-hostname", f"{name}@%h", warm=True)
         say(f"Working for {setup.api}, on {slots} tasks at a time. The log is {services.log('worker')}.")

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from bicrawl_lib.alignment import names
+from bicrawl_lib.alignment import name_mismatches
 from bicrawl_lib.alignment.arrays import Floats
 from bicrawl_lib.alignment.calibration import calibrated, design, signs_in
 from bicrawl_lib.alignment.lexicon.translations import DATA, Lexicon, learn
@@ -181,7 +181,7 @@ def _amended(texts: tuple[Text, Text], groups: list[Signed], lexicon: Lexicon) -
     head, tail = texts
     for at, (src, tgt, score, _) in enumerate(groups):
         single = score > OTHER_NAMES and len(src) == len(tgt) == 1
-        if single and names.disagree(head.words[src.start], tail.words[tgt.start], lexicon):
+        if single and name_mismatches.disagree(head.words[src.start], tail.words[tgt.start], lexicon):
             groups[at] = Signed(src, tgt, OTHER_NAMES)
     sure = [group for group in groups if group.score >= SURE_NEIGHBOUR]
     starts, headings = {(group.src.start, group.tgt.start) for group in sure}, []

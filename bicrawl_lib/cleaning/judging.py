@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
-from bicrawl_lib.alignment.pair_score import Pairs, Scorer
+from bicrawl_lib.alignment.score_without_context import Pairs, Scorer
 from bicrawl_lib.cleaning.filters import reason_to_drop
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError

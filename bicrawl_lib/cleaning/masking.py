@@ -8,7 +8,7 @@ import regex
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.characters import COLONS, UNSPACED, ascii_digits
 from bicrawl_lib.lang.languages import Pair
-from bicrawl_lib.lang.typography import MASKED_EMAIL
+from bicrawl_lib.lang.text_normalisation import MASKED_EMAIL
 
 MASKED_PHONE = "[PHONE]"
 # E.164 allows 15 digits. Under 9, a leading zero may be a date's.

@@ -78,7 +78,7 @@ def clean(
     """Keep the good rows of a parallel corpus. Needs no home and no database."""
     from bicrawl_lib.errors import BicrawlError
     from bicrawl_lib.export.formats import Format
-    from bicrawl_lib.extract.bilingual import Bilingual
+    from bicrawl_lib.extract.bilingual_files import Bilingual
     from bicrawl_lib.lang.languages import Pair
     from bicrawl_lib.standalone import clean, cleaned_files
 

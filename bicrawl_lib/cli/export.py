@@ -13,7 +13,7 @@ from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import Format
 from bicrawl_lib.export.options import KINDS, OPTIONS, REQUIRED
 from bicrawl_lib.export.output import shown
-from bicrawl_lib.interface import flag
+from bicrawl_lib.message_wording import flag
 
 if TYPE_CHECKING:
     from bicrawl_lib.export.job import Tally

@@ -27,7 +27,7 @@ from bicrawl_lib.cli import (
     run,
 )
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.memory import collect_rarely
+from bicrawl_lib.process_memory import collect_rarely
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)

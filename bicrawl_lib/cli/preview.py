@@ -13,7 +13,7 @@ from bicrawl_lib.safe_text import one_line
 
 def _file(path: Path, typed_pairs: Sequence[str]) -> None:
     from bicrawl_lib.extract.files import read_blocks
-    from bicrawl_lib.extract.origins import DOUBTFUL, SURE
+    from bicrawl_lib.extract.pdf_origins import DOUBTFUL, SURE
     from bicrawl_lib.lang.languages import Pair
 
     pairs = [Pair.parse(typed) for typed in typed_pairs]

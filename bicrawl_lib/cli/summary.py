@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 
 from bicrawl_lib.api import Corpus
-from bicrawl_lib.interface import flag
+from bicrawl_lib.message_wording import flag
 from bicrawl_lib.rounds.progress import clock
 from bicrawl_lib.rounds.run import RunError, Summary
 from bicrawl_lib.settings import Settings

@@ -13,12 +13,12 @@ from bicrawl_lib.cleaning.exact_ids import exact_id, has_number
 from bicrawl_lib.cleaning.filler import pattern_of
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.corpus import edited_pairs
-from bicrawl_lib.crawl.sites import machine
-from bicrawl_lib.extract.origins import DOUBTFUL, Origin, Origins, worst
+from bicrawl_lib.crawl.sites import machine_translated
+from bicrawl_lib.extract.pdf_origins import DOUBTFUL, Origin, Origins, worst
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.spare_cores import share_out
-from bicrawl_lib.store import bugs, page_pairs, patterns, rounds, scans, sentence_pairs
+from bicrawl_lib.store import bugs, filler_patterns, page_pairs, rounds, scans, sentence_pairs
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.page_pairs import Mined, Unmined
 from bicrawl_lib.store.rounds import Round
@@ -55,7 +55,7 @@ def mine(db: Database, settings: Settings, round_: Round, bucket: int) -> None:
                 _store_or_record(db, round_.id, str(pair), batch)
         # Much of what gives machine translation away shows only in the sentences.
         if waiting:
-            machine.flag(db, sorted({page_pair.site_id for page_pair in waiting}))
+            machine_translated.flag(db, sorted({page_pair.site_id for page_pair in waiting}))
 
 
 def _clean_batch(pair: Pair, min_score: float, db: Database, batch: Sequence[Unmined]) -> list[_Cleaned]:
@@ -164,7 +164,9 @@ def _store(db: Database, round_id: int, pair: str, batch: Sequence[_Cleaned]) ->
             for exact, one in its.seen.items()
         ]
         changes = sentence_pairs.replace_sources(db, round_id, pair, [its.mined.id for its in batch], seen)
-        patterns.add(db, pair, {ids[key]: found for its in batch for key, found in its.patterns.items() if key in ids})
+        filler_patterns.add(
+            db, pair, {ids[key]: found for its in batch for key, found in its.patterns.items() if key in ids}
+        )
         for site_id in sorted(site_id for site_id, outcome in counts if outcome == KEPT):
             counts[site_id, "duplicate"] = max(counts.pop((site_id, KEPT)) - changes[site_id, "added"], 0)
         page_pairs.mark_mined(db, [its.mined for its in batch])

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
-from bicrawl_lib.crawl.folders import DRY_TRICKLE, THIRD_LANGUAGE, Folders
+from bicrawl_lib.crawl.folder_budgets import DRY_TRICKLE, THIRD_LANGUAGE, Folders
 from bicrawl_lib.crawl.frontier import Frontier
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import folders, link_queue, rounds, sites

@@ -9,11 +9,11 @@ from contextlib import closing
 from typing import Any
 
 from bicrawl_lib.crawl import budgets
+from bicrawl_lib.crawl.host_turns import Turns
 from bicrawl_lib.crawl.ingest.harvest import Harvest
 from bicrawl_lib.crawl.schedule import Host, Schedule
 from bicrawl_lib.crawl.session import Interrupted, Session, Steps
 from bicrawl_lib.crawl.sites.scope import Scope
-from bicrawl_lib.crawl.turns import Turns
 from bicrawl_lib.crawl.visits import Visitor
 from bicrawl_lib.fetch.politeness import Origin
 from bicrawl_lib.settings import Settings

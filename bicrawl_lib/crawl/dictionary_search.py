@@ -17,8 +17,8 @@ from bicrawl_lib.crawl.ingest.dictionaries import (
 from bicrawl_lib.crawl.language_switches import Hints
 from bicrawl_lib.extract.blocks import Block
 from bicrawl_lib.fetch.responses import Response
+from bicrawl_lib.fetch.script_text_urls import VERSION, Version
 from bicrawl_lib.fetch.urls import origin_of
-from bicrawl_lib.fetch.versions import VERSION, Version
 from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.lang.wanted import Wanted
 

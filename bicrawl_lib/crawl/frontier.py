@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
 
-from bicrawl_lib.crawl.folders import Folders
+from bicrawl_lib.crawl.folder_budgets import Folders
 from bicrawl_lib.fetch.politeness import server_of
 from bicrawl_lib.lang.wanted import Wanted
 from bicrawl_lib.store.links import Link, Priority

@@ -24,8 +24,8 @@ from bicrawl_lib.extract.blocks import LINK, TITLE
 from bicrawl_lib.extract.html.parser import decode_html
 from bicrawl_lib.fetch.redirects import Redirects
 from bicrawl_lib.fetch.responses import Response
+from bicrawl_lib.fetch.script_text_urls import Version, version_in
 from bicrawl_lib.fetch.urls import clean
-from bicrawl_lib.fetch.versions import Version, version_in
 from bicrawl_lib.store import link_queue, pages, sites
 from bicrawl_lib.store.links import Link, Priority
 

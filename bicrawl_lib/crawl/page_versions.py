@@ -12,7 +12,7 @@ from functools import cached_property
 from bicrawl_lib.batches import batches
 from bicrawl_lib.cleaning.boilerplate import boilerplate_in
 from bicrawl_lib.crawl.links import revisits
-from bicrawl_lib.crawl.outlines import ALIKE_SHARE, Outline, size
+from bicrawl_lib.crawl.text_outlines import ALIKE_SHARE, Outline, size
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.fetch.urls import identity
 from bicrawl_lib.store import link_queue, links, page_versions, pages, rounds, sites

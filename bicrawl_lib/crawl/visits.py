@@ -12,9 +12,9 @@ from bicrawl_lib.fetch import render
 from bicrawl_lib.fetch.politeness import Origin, PoliteClient
 from bicrawl_lib.fetch.request import Fetcher
 from bicrawl_lib.fetch.responses import STOPPED, Failure, Kind, Response
+from bicrawl_lib.fetch.script_text_urls import VERSION, is_dictionary, version_in
 from bicrawl_lib.fetch.sitemaps import MAX_SITEMAP_BYTES
 from bicrawl_lib.fetch.urls import host_of
-from bicrawl_lib.fetch.versions import VERSION, is_dictionary, version_in
 from bicrawl_lib.store.links import Link
 
 

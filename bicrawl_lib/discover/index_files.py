@@ -14,7 +14,7 @@ from bicrawl_lib.discover.cache import Cache
 from bicrawl_lib.discover.http_files import Client, FileInfo, Missing, RemoteFile, is_url, shown
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract.file_lists import LIST_NAME, MAX_LIST_BYTES, files_in, lines_of
+from bicrawl_lib.extract.path_lists import LIST_NAME, MAX_LIST_BYTES, files_in, lines_of
 from bicrawl_lib.paths import atomic_write
 
 CRAWL_LIST = "https://index.commoncrawl.org/collinfo.json"

@@ -17,7 +17,7 @@ from bicrawl_lib.discover.http_files import RANGE_BYTES
 from bicrawl_lib.discover.index_files import IndexFile
 from bicrawl_lib.discover.progress import Progress
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract.file_lists import unpacked
+from bicrawl_lib.extract.path_lists import unpacked
 from bicrawl_lib.fetch.responses import FORMATS
 
 LANGUAGE_FIELDS = ("content_languages", "languages", "language", "lang")

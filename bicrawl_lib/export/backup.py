@@ -21,7 +21,7 @@ from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.output import Drafts
 from bicrawl_lib.home import pair_setting, write_private
 from bicrawl_lib.settings import FILE_NAME, PRIVATE, Settings, file_settings, read_file
-from bicrawl_lib.store import embedded, schema, tables
+from bicrawl_lib.store import embedded, schema, table_dumps
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.streams import snapshot
 
@@ -59,7 +59,7 @@ def backup(db: Database, settings: Settings, path: Path, shared: dict[str, Any] 
         zipfile.ZipFile(out, "w") as archive,
         snapshot(db),
     ):
-        listed = tables.listed(db)
+        listed = table_dumps.listed(db)
         made = {"bicrawl": version("bicrawl"), "schema": schema.version(db), "pair": values["pair"]}
         archive.writestr(MANIFEST, json.dumps(made | {"tables": listed, "files": list(files)}, indent=1))
         archive.writestr(FILE_NAME, tomlkit.dumps(values))
@@ -70,7 +70,7 @@ def backup(db: Database, settings: Settings, path: Path, shared: dict[str, Any] 
                 archive.open(f"tables/{table}.zst", "w", force_zip64=True) as member,
                 zstandard.ZstdCompressor(1).stream_writer(member) as packed,
             ):
-                for row in tables.read(db, table, columns):
+                for row in table_dumps.read(db, table, columns):
                     packed.write(row)
 
 
@@ -98,15 +98,15 @@ def _load(db: Database, archive: zipfile.ZipFile, manifest: dict[str, Any]) -> N
     schema.migrate(db, up_to=manifest["schema"])
     if not schema.is_empty(db):
         raise BicrawlError("This home already has data. Restore into a new --home, or an empty database.")
-    saved = [table for table in tables.listed(db) if table in manifest["tables"]]
-    tables.empty(db, saved)
+    saved = [table for table in table_dumps.listed(db) if table in manifest["tables"]]
+    table_dumps.empty(db, saved)
     for table in saved:
         with archive.open(f"tables/{table}.zst") as member:
             chunks = zstandard.ZstdDecompressor().read_to_iter(member, write_size=CHUNK_BYTES)
-            tables.fill(db, table, manifest["tables"][table], chunks)
-    tables.advance_sequences(db)
+            table_dumps.fill(db, table, manifest["tables"][table], chunks)
+    table_dumps.advance_sequences(db)
     schema.migrate(db)
-    tables.analyze(db)
+    table_dumps.analyze(db)
 
 
 def restore(settings: Settings, path: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.export import lists, options
+from bicrawl_lib.export import crawl_records, options
 from bicrawl_lib.export.card import DataCard
 from bicrawl_lib.export.formats import Format
 from bicrawl_lib.export.job import Job, Tally, asked_pair
@@ -28,7 +28,7 @@ def export(
     chosen = options.checked(given, its.options)
     asked = list(dict.fromkeys(asked_pair(settings, pair) for pair in pairs))
     if kind == "warc":
-        lists.warc(db, chosen.get("site"), asked, path)
+        crawl_records.warc(db, chosen.get("site"), asked, path)
         return []
     whole_pages = kind == "documents" and "paragraphs" not in chosen
     output = Output.choose(path, format, (Format.JSONL, Format.PARQUET) if whole_pages else its.formats)
@@ -66,4 +66,4 @@ def _one(
         from bicrawl_lib.export import terms
 
         return terms.write(job, chosen.get("min_count", FEWEST_PAIRS_OF_A_TERM))
-    return lists.page_pairs(job) if kind == "pages" else lists.sites(job)
+    return crawl_records.page_pairs(job) if kind == "pages" else crawl_records.sites(job)

@@ -11,12 +11,12 @@ from bicrawl_lib.cleaning.exact_ids import exact_id
 from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Card, Job, Tally
-from bicrawl_lib.export.withdrawn import Withdrawn
+from bicrawl_lib.export.rejected_text import Withdrawn
 from bicrawl_lib.extract.blocks import TITLE
-from bicrawl_lib.extract.origins import Origins
+from bicrawl_lib.extract.pdf_origins import Origins
 from bicrawl_lib.lang.languages import join
-from bicrawl_lib.store import documents, scans, streams
-from bicrawl_lib.store.documents import Alignment, Correction, Head
+from bicrawl_lib.store import document_exports, scans, streams
+from bicrawl_lib.store.document_exports import Alignment, Correction, Head
 
 SEGMENTS_AT_ONCE = 4000
 
@@ -113,12 +113,12 @@ def _screen(job: Job, part: str | None, lines: Sequence[Line]) -> None:
 def _documents(job: Job, part: str | None, fits: Callable[..., bool] | None) -> Iterator[list[_Document]]:
     db, selection = job.db, job.selection
     corrections: defaultdict[int, dict[int, Correction]] = defaultdict(dict)
-    for page_pair_id, src, tgt, correction in documents.corrections(db, str(job.held)):
+    for page_pair_id, src, tgt, correction in document_exports.corrections(db, str(job.held)):
         corrections[page_pair_id][exact_id(src, tgt)] = correction
     withdrawn = Withdrawn(db, job.pair.src), Withdrawn(db, job.pair.tgt)
-    heads = job.closing(documents.heads(db, job.conditions, part, shuffled=bool(selection.sample)))
+    heads = job.closing(document_exports.heads(db, job.conditions, part, shuffled=bool(selection.sample)))
     for batch in batches((head for some in heads for head in some), SEGMENTS_AT_ONCE, lambda head: head.sentences + 1):
-        aligned = documents.alignments(db, [head.id for head in batch])
+        aligned = document_exports.alignments(db, [head.id for head in batch])
         found = [
             _Document(
                 head,
@@ -194,7 +194,7 @@ def write(job: Job, card: Card | None, *, paragraphs: bool) -> Tally:
     job.tally.row = "paragraph" if paragraphs else "document"
     with job.running(card):
         job.count_held_back()
-        job.tally.unaligned = documents.count_unaligned(job.db, str(job.held))
+        job.tally.unaligned = document_exports.count_unaligned(job.db, str(job.held))
         seen = streams.Seen(job.db) if paragraphs else None
         for part in job.held_out_first:
             if seen:

@@ -13,9 +13,9 @@ from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import Table, turned
 from bicrawl_lib.export.output import Drafts, Output
-from bicrawl_lib.interface import option
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.message_wording import option
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import exports, held_back, streams
 from bicrawl_lib.store.database import Database

@@ -12,20 +12,20 @@ from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Card, Job, Tally, asked_pair
-from bicrawl_lib.export.withdrawn import Withdrawn
+from bicrawl_lib.export.rejected_text import Withdrawn
 from bicrawl_lib.extract.blocks import CODE, TITLE
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.hashing import hash64
-from bicrawl_lib.interface import option
 from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.lang.languages import Pair, join
 from bicrawl_lib.lang.languages.codes import Tag, from_spelling
 from bicrawl_lib.lang.sentences import split_sentences
 from bicrawl_lib.lang.words import comparison_key
+from bicrawl_lib.message_wording import option
 from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import documents, pages, scans, sites, splits, streams
-from bicrawl_lib.store.documents import LonePage
+from bicrawl_lib.store import document_exports, pages, scans, sites, splits, streams
+from bicrawl_lib.store.document_exports import LonePage
 from bicrawl_lib.store.selection import of_language
 
 BYTES_AT_ONCE = 2_000_000
@@ -97,7 +97,9 @@ class _Pages:
 
     def rows(self, part: str | None) -> Iterator[list[PageText]]:
         job = self.job
-        found = job.closing(documents.lone_pages(job.db, *self.conditions, part, shuffled=bool(job.selection.sample)))
+        found = job.closing(
+            document_exports.lone_pages(job.db, *self.conditions, part, shuffled=bool(job.selection.sample))
+        )
         for batch in batches((page for some in found for page in some), BYTES_AT_ONCE, lambda page: page.size + 500):
             rows = []
             for page, its in groupby(self._new(list(self._sentences(batch)), part), attrgetter("page")):
@@ -118,7 +120,7 @@ def write(job: Job, tag: Tag, card: Card | None) -> Tally:
     ):
         found = _Pages(job, tag)
         if job.selection.split:
-            splits.place_lone_pages(job.db, documents.pages_in(found.conditions[0]), found.conditions[1])
+            splits.place_lone_pages(job.db, document_exports.pages_in(found.conditions[0]), found.conditions[1])
         for part in job.held_out_first:
             job.write(Table(get_type_hints(PageText), found.rows(part)), part)
     return job.tally

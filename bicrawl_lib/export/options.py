@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import FOR_PAIRS, FOR_ROWS, Format
-from bicrawl_lib.interface import option
+from bicrawl_lib.message_wording import option
 
 
 class Script(StrEnum):

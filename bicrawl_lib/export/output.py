@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import FOR_PAIRS, WRITERS, Format, Table
-from bicrawl_lib.interface import either
+from bicrawl_lib.message_wording import either
 from bicrawl_lib.paths import atomic_write
 
 if TYPE_CHECKING:

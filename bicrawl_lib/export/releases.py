@@ -19,9 +19,9 @@ from bicrawl_lib.export import card, options, release_card
 from bicrawl_lib.export.formats import WRITERS, Format, Table
 from bicrawl_lib.export.job import Job
 from bicrawl_lib.export.output import Drafts, Output, url_of
-from bicrawl_lib.interface import either
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.message_wording import either
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import exports, releases, streams
 from bicrawl_lib.store.database import Database

@@ -11,8 +11,8 @@ from bicrawl_lib.cleaning.masking import mask
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.formats import MEMORIES, Format, Table
 from bicrawl_lib.export.job import Card, Job, Tally
-from bicrawl_lib.export.memory import Units
-from bicrawl_lib.interface import option
+from bicrawl_lib.export.translation_memory import Units
+from bicrawl_lib.message_wording import option
 from bicrawl_lib.store import cursors, exports
 from bicrawl_lib.store.cursors import Cursor
 from bicrawl_lib.store.exports import Sentence, SentenceQuery

@@ -18,7 +18,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from bicrawl_lib.errors import BicrawlError, Unreadable
-from bicrawl_lib.memory import collect_rarely
+from bicrawl_lib.process_memory import collect_rarely
 
 # Processor time, so that a busy machine refuses nothing that an idle one reads.
 MAX_SECONDS = 30.0

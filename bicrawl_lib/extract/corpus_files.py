@@ -11,8 +11,8 @@ from typing import TextIO
 import orjson
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract import bilingual, files, tables
-from bicrawl_lib.extract.members import Member, members
+from bicrawl_lib.extract import bilingual_files, files, tables
+from bicrawl_lib.extract.archive_members import Member, members
 
 # It parts two texts that can't be one sentence, as a line break may not.
 WALL = "\t"
@@ -52,11 +52,11 @@ def _member(member: Member, languages: Sequence[str]) -> Iterator[str]:
 
 
 def _text(member: Member, head: str, text: TextIO) -> Iterator[str]:
-    if bilingual.is_json(member, head):
+    if bilingual_files.is_json(member, head):
         yield from _json(text, member.name)
     elif _XML.match(head):  # a memory's every variant counts, and so does a malformed unit
         yield from map(_without_markup, _chunks(text))
-    elif units := bilingual.units_of(member, head, text):
+    elif units := bilingual_files.units_of(member, head, text):
         yield from _walled(chain.from_iterable(unit.texts.values() for unit in units))
     elif member.ending in (".csv", ".tsv") and (delimiter := tables.delimiter_of(head, "\t;|,")) not in (None, "\t"):
         for chunk in _chunks(text):

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TextIO
 import orjson
 
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.extract.archive_members import START_BYTES, Member
 from bicrawl_lib.extract.files import MAX_FILE_BYTES
-from bicrawl_lib.extract.members import START_BYTES, Member
 
 # A longer line is no row, and is passed over without being held.
 LONGEST_LINE = 1 << 20

@@ -19,7 +19,7 @@ from bicrawl_lib.imports import listing, outcomes, reading
 from bicrawl_lib.imports.listing import Given
 from bicrawl_lib.imports.outcomes import ImportedFile
 from bicrawl_lib.imports.reading import Reading
-from bicrawl_lib.interface import step
+from bicrawl_lib.message_wording import step
 from bicrawl_lib.rounds.run import Run
 from bicrawl_lib.settings import Settings, licence_name
 from bicrawl_lib.spare_cores import share_out

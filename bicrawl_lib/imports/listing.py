@@ -11,8 +11,8 @@ from typing import NamedTuple
 import xxhash
 
 from bicrawl_lib.errors import BicrawlError
+from bicrawl_lib.extract.archive_members import members
 from bicrawl_lib.extract.files import opened
-from bicrawl_lib.extract.members import members
 from bicrawl_lib.safe_text import one_line
 from bicrawl_lib.standalone.file_matching import files_under
 from bicrawl_lib.store.sources import SourceFile

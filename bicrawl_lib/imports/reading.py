@@ -19,8 +19,8 @@ from bicrawl_lib.fetch.opt_outs import page_rules
 from bicrawl_lib.fetch.urls import identity
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.imports.listing import Given
-from bicrawl_lib.interface import either
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.message_wording import either
 from bicrawl_lib.standalone.documents import memory_rows, read_file
 from bicrawl_lib.standalone.file_matching import loose_name
 from bicrawl_lib.store.pages import Body, Page

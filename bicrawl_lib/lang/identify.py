@@ -7,8 +7,8 @@ from functools import cache
 from bicrawl_lib.lang import cldr
 from bicrawl_lib.lang.languages import Pair, particulars
 from bicrawl_lib.lang.languages.classifiers import langid_knows
+from bicrawl_lib.lang.languages.close_languages import ROOFS, neighbours
 from bicrawl_lib.lang.languages.english import PIVOT
-from bicrawl_lib.lang.languages.neighbours import ROOFS, neighbours
 from bicrawl_lib.lang.script_languages import UNDETERMINED, ScriptLanguages, outweighed_by
 from bicrawl_lib.lang.scripts import HAN, LATIN, Scripts, family, runs_of
 from bicrawl_lib.lang.wanted import Wanted, reach, wanted_by

@@ -14,9 +14,9 @@ from bicrawl_lib.lang.languages.classifiers import (
     likelihoods,
     shares,
 )
+from bicrawl_lib.lang.languages.close_languages import by_spelling, neighbours
 from bicrawl_lib.lang.languages.english import PIVOT
 from bicrawl_lib.lang.languages.japanese import is_the_other, japanese_or_chinese
-from bicrawl_lib.lang.languages.neighbours import by_spelling, neighbours
 from bicrawl_lib.lang.scripts import HAN, LATIN
 
 UNDETERMINED = "und"  # a language without a name, and none of the wanted ones

@@ -16,8 +16,8 @@ from bicrawl_lib.pairing.recognition import Likeness
 from bicrawl_lib.pairing.similarity import Sketcher, Vectors
 from bicrawl_lib.pairing.site_pages import SitePages
 from bicrawl_lib.pairing.url_rules import learn_rules
+from bicrawl_lib.store.candidate_pages import MOST_PAGES_PER_MARK
 from bicrawl_lib.store.descriptions import StoredPage, Terms
-from bicrawl_lib.store.neighbours import MOST_PAGES_PER_MARK
 from bicrawl_lib.store.page_pairs import KEYS
 
 # More pages of one language than this under one name are versions that we can't tell apart; the first are tried.

@@ -11,17 +11,17 @@ from bicrawl_lib.crawl.page_versions import settle
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.sites.verdicts import judge
 from bicrawl_lib.lang.wanted import wanted_by
-from bicrawl_lib.pairing import additions, memories
+from bicrawl_lib.pairing import memories, new_page_versions
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.pairing.site_pages import SitePages
 from bicrawl_lib.pairing.site_pairing import Pairing
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import (
     bugs,
+    candidate_pages,
     descriptions,
     erasure,
     links,
-    neighbours,
     page_pairs,
     page_versions,
     rounds,
@@ -69,7 +69,7 @@ def detect(db: Database, settings: Settings, round_: Round, bucket: int) -> None
                 if site.source:
                     memories.pair(db, site.id, [sketcher.lexicon for sketcher in sketchers])
                 _pair(db, scope, site, sketchers, round_)
-                additions.align(db, scope, site, sketchers, versions)
+                new_page_versions.align(db, scope, site, sketchers, versions)
             else:
                 judge(db, [site], settings.pairs, pending=False)
         if met:
@@ -101,7 +101,7 @@ def _pair(db: Database, scope: Scope, site: Site, sketchers: Sequence[Sketcher],
         page_pairs.recheck_edited(db, [page.id for page in stored.waiting if page.changed])
         descriptions.mark_seen(db, [page.id for page in stored.waiting if page.changed])
         rounds.count(db, round_.id, "detect", {(site.id, reason): n for reason, n in stored.dropped.items()})
-        judge(db, [site], pairs, pending=bool(neighbours.waiting(db, site.id, 1)))
+        judge(db, [site], pairs, pending=bool(candidate_pages.waiting(db, site.id, 1)))
 
 
 def _twins(pairing: Pairing, guesses: Sequence[tuple[int, str]]) -> list[Link]:

@@ -11,7 +11,7 @@ from bicrawl_lib.batches import batches
 from bicrawl_lib.cleaning.boilerplate import learn_boilerplate
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.extract.stored_text import Content
-from bicrawl_lib.fetch.versions import is_dictionary
+from bicrawl_lib.fetch.script_text_urls import is_dictionary
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages.codes import Tag
 from bicrawl_lib.lang.variants import page_variant
@@ -19,7 +19,7 @@ from bicrawl_lib.pairing import mixed_pages
 from bicrawl_lib.pairing.main_text import Prose
 from bicrawl_lib.pairing.similarity import Sketcher
 from bicrawl_lib.spare_cores import share_out
-from bicrawl_lib.store import descriptions, neighbours, page_pairs, pages, sites
+from bicrawl_lib.store import candidate_pages, descriptions, page_pairs, pages, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.descriptions import StoredPage, Terms
 from bicrawl_lib.store.page_pairs import PagePair
@@ -60,13 +60,13 @@ class SitePages:
     def __init__(self, db: Database, scope: Scope, site: Site) -> None:
         self.db, self.scope, self.site = db, scope, site
         self.all: dict[int, StoredPage] = {}
-        self._load(neighbours.waiting(db, site.id, MOST_AT_ONCE))
+        self._load(candidate_pages.waiting(db, site.id, MOST_AT_ONCE))
         self.waiting = list(self.all.values())
         self._reach = max(LEAST_REACH, 2 * len(self.waiting))
-        newest = neighbours.newest(db, site.id, 2 * self._reach + 1)
+        newest = candidate_pages.newest(db, site.id, 2 * self._reach + 1)
         self._whole = len(newest) <= 2 * self._reach
         self._load(newest if self._whole else newest[: self._reach // 2])
-        self.declared = neighbours.declared(db, [page.id for page in self.waiting])
+        self.declared = candidate_pages.declared(db, [page.id for page in self.waiting])
         self._boilerplate = sites.boilerplate(db, site.id)
         self._cache: dict[int, Prose] = {}
         self._cached_bytes = 0
@@ -78,13 +78,13 @@ class SitePages:
 
     def _widen(self, pairs: Sequence[str]) -> None:
         db, site_id, waiting = self.db, self.site.id, self.waiting
-        self._load(neighbours.namesakes(db, site_id, {page.twin_key for page in waiting}))
+        self._load(candidate_pages.namesakes(db, site_id, {page.twin_key for page in waiting}))
         self._load(page_id for declared in self.declared for page_id in declared[:2])
-        neighbours.index_marks(db, site_id)
-        self._load(neighbours.lonely_by_marks(db, site_id, pairs, [page.id for page in waiting]))
+        candidate_pages.index_marks(db, site_id)
+        self._load(candidate_pages.lonely_by_marks(db, site_id, pairs, [page.id for page in waiting]))
         for pair in pairs:
             self.page_pairs(pair, [page.id for page in waiting])
-            self._load(neighbours.newest_lonely(db, site_id, pair, self._reach))
+            self._load(candidate_pages.newest_lonely(db, site_id, pair, self._reach))
 
     def page_pairs(self, pair: str, ids: Collection[int]) -> list[PagePair]:
         """The live pairs of these pages. Their twins are read too."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bicrawl_lib.batches import batches
+from bicrawl_lib.fetch.script_text_urls import is_dictionary
 from bicrawl_lib.fetch.urls import identity
-from bicrawl_lib.fetch.versions import is_dictionary
 from bicrawl_lib.lang.variants import suits
 from bicrawl_lib.lang.wanted import wanted_by
 from bicrawl_lib.pairing import pagination, recognition

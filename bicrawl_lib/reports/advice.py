@@ -1,7 +1,7 @@
 """What a person can do about each reason why a link or a page gave nothing."""
 
 from bicrawl_lib.cleaning.reasons import Reason
-from bicrawl_lib.interface import worded
+from bicrawl_lib.message_wording import worded
 
 BUG = "That is a bug in bicrawl, so please report it. The next run tries again."
 UNPAIRED = (

@@ -2,7 +2,7 @@
 
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.crawl.sites.site_names import as_url
-from bicrawl_lib.interface import step
+from bicrawl_lib.message_wording import step
 from bicrawl_lib.reports import explain_page, explain_site
 from bicrawl_lib.reports.explain_lines import NEXT_STEP, Story, refusal
 from bicrawl_lib.safe_text import one_line

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from bicrawl_lib.crawl.sites.scope import Scope, Target
 from bicrawl_lib.extract.stored_text import Content
-from bicrawl_lib.interface import step, worded
+from bicrawl_lib.message_wording import step, worded
 from bicrawl_lib.reports import advice
 from bicrawl_lib.reports.explain_lines import (
     NEXT_STEP,

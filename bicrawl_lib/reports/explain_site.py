@@ -1,8 +1,8 @@
 """What became of one site: its verdicts, what people decided, what it gave, and when it is next visited."""
 
 from bicrawl_lib.crawl.sites.scope import Scope
-from bicrawl_lib.interface import option, step
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.message_wording import option, step
 from bicrawl_lib.reports.explain_lines import (
     NEXT_STEP,
     Lines,
@@ -15,7 +15,7 @@ from bicrawl_lib.reports.explain_lines import (
     robots,
 )
 from bicrawl_lib.reports.wording import SHOWN_NAMES, when
-from bicrawl_lib.store import bugs, census, doubts, explanations, sites
+from bicrawl_lib.store import bugs, doubts, explanations, site_census, sites
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.explanations import SiteVerdict
 from bicrawl_lib.store.sites import Site
@@ -94,7 +94,7 @@ def _yield(db: Database, site: Site, pair: Pair) -> Lines:
 
 
 def _machines(db: Database, site: Site) -> Lines:
-    [found] = census.take(db, [site.id])
+    [found] = site_census.take(db, [site.id])
     if site.machine_translated:
         yield "Left out", f"exports skip it, since it shows machine translation ({site.machine_translated})"
     elif found.machines:

@@ -3,9 +3,9 @@
 from bicrawl_lib.crawl.sites import probes
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.interface import either
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.wanted import wanted_by
+from bicrawl_lib.message_wording import either
 from bicrawl_lib.settings import Settings, same_languages
 from bicrawl_lib.store import blacklist, language_pairs, releases, verdicts
 from bicrawl_lib.store.database import Database

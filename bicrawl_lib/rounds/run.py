@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.interface import either
+from bicrawl_lib.message_wording import either
 from bicrawl_lib.rounds import stages, tasks, workers
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import rounds, sites

@@ -16,7 +16,7 @@ from bicrawl_lib.crawl.links.refresh import prune, refresh
 from bicrawl_lib.crawl.seeds import adding
 from bicrawl_lib.crawl.sites import licences
 from bicrawl_lib.crawl.sites.scope import Scope
-from bicrawl_lib.memory import collect_rarely
+from bicrawl_lib.process_memory import collect_rarely
 from bicrawl_lib.rounds import upgrade
 from bicrawl_lib.rounds.pairs import start_new
 from bicrawl_lib.settings import Settings

@@ -10,11 +10,11 @@ from bicrawl_lib.store.database import Database
 
 def _find_filler(db: Database, settings: Settings) -> None:
     from bicrawl_lib.cleaning.filler import patterns_of
-    from bicrawl_lib.store import patterns
+    from bicrawl_lib.store import filler_patterns
 
     for pair in settings.pairs:
-        for batch in patterns.texts(db, str(pair)):
-            patterns.add(db, str(pair), patterns_of(batch, pair))
+        for batch in filler_patterns.texts(db, str(pair)):
+            filler_patterns.add(db, str(pair), patterns_of(batch, pair))
     db.execute("ANALYZE patterns")
 
 

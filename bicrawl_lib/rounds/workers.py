@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Protocol, TypeVar
 
-from bicrawl_lib import memory, spare_cores
+from bicrawl_lib import process_memory, spare_cores
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.fetch.domains import site_of
 from bicrawl_lib.lang.identify import identifier_for
@@ -33,7 +33,7 @@ class OutageError(Exception):
 
 def warm_up(settings: Settings) -> None:
     """Load the code and the models once, for all the workers that are forked from this process."""
-    memory.keep_freed()
+    process_memory.keep_freed()
     for stage in stages.BY_NAME.values():
         stage.load()
     classifiers.model()
@@ -61,7 +61,7 @@ def _connection(url: str) -> Database:
 
 def _work(url: str, job: Job[T]) -> T:
     try:
-        with memory.giving_back():
+        with process_memory.giving_back():
             return job(_connection(url))
     except (*OUTAGES, UnreachableError) as error:
         raise OutageError(cause_of(error)) from None

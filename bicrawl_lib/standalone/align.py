@@ -13,7 +13,7 @@ from bicrawl_lib.cleaning.filters import reason_to_drop
 from bicrawl_lib.cleaning.judging import Judge, Verdict, check_score
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract.origins import DOUBTFUL, Origins, worst
+from bicrawl_lib.extract.pdf_origins import DOUBTFUL, Origins, worst
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.documents import Matcher, Source, Twins, guess_pair, is_folder
 from bicrawl_lib.standalone.file_matching import files_under

@@ -13,9 +13,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bicrawl_lib import memory
+from bicrawl_lib import process_memory
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
-from bicrawl_lib.alignment.pair_score import BATCH_PAIRS, Pairs
+from bicrawl_lib.alignment.score_without_context import BATCH_PAIRS, Pairs
 from bicrawl_lib.batches import batches
 from bicrawl_lib.cleaning import masking
 from bicrawl_lib.cleaning.filters import pair_id
@@ -23,7 +23,7 @@ from bicrawl_lib.cleaning.judging import SAMPLE_PAIRS, Judge, check_score
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.exclusion import Exclusion
-from bicrawl_lib.extract.bilingual import Bilingual, Row
+from bicrawl_lib.extract.bilingual_files import Bilingual, Row
 from bicrawl_lib.lang.languages import Pair
 
 # The score is fitted on corpora that are two fifths noise. See docs/clean.md for what other thresholds keep.
@@ -168,7 +168,7 @@ def cleaned(
     first = list(islice(waiting, SAMPLE_PAIRS // BATCH_PAIRS))
     if len(first) < SAMPLE_PAIRS // BATCH_PAIRS:
         processes = 1
-    memory.keep_freed()
+    process_memory.keep_freed()
     judge = Judge(Lexicon.load(pair, word_list=word_list), _pairs(chain(*first)))
     with ExitStack() as stack:
         exclusion = stack.enter_context(Exclusion.of(exclude, pair)) if exclude else None

@@ -9,7 +9,7 @@ import orjson
 
 from bicrawl_lib.export.formats import SIDES_FIRST, Format, Table
 from bicrawl_lib.export.output import Output
-from bicrawl_lib.extract.bilingual import Bilingual
+from bicrawl_lib.extract.bilingual_files import Bilingual
 from bicrawl_lib.standalone.clean import CleanedRow
 
 log = logging.getLogger(__name__)

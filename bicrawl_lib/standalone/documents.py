@@ -11,11 +11,11 @@ from typing import NamedTuple
 from bicrawl_lib.alignment.aligner import Text, prepare
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract.bilingual import Bilingual, NotBilingual, Row, keyed_texts
+from bicrawl_lib.extract.bilingual_files import Bilingual, NotBilingual, Row, keyed_texts
 from bicrawl_lib.extract.blocks import Block
-from bicrawl_lib.extract.columns import Key, any_language, main_language
 from bicrawl_lib.extract.files import read_blocks
-from bicrawl_lib.extract.origins import Origins
+from bicrawl_lib.extract.pdf_origins import Origins
+from bicrawl_lib.extract.table_columns import Key, any_language, main_language
 from bicrawl_lib.lang.identify import identifier
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.pairing.main_text import Passage

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bicrawl_lib.alignment.aligned_document import segments_of
 from bicrawl_lib.cleaning.judging import check_score
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract.bilingual import Bilingual, NotBilingual, Row
+from bicrawl_lib.extract.bilingual_files import Bilingual, NotBilingual, Row
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.standalone.align import Aligned
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bicrawl_lib.store import cursors, streams
 from bicrawl_lib.store.cursors import Cursor
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.store.patterns import CROWDED, PAIRS_PER_PATTERN
+from bicrawl_lib.store.filler_patterns import CROWDED, PAIRS_PER_PATTERN
 from bicrawl_lib.store.selection import MOMENT, SCORE, Conditions, Selection
 
 # Up to this many rows are looked up one by one, and not found by sorting the corpus.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from bicrawl_lib.extract.origins import Origins
+from bicrawl_lib.extract.pdf_origins import Origins
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.store import pages
 from bicrawl_lib.store.database import Database, pack

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from bicrawl_lib.interface import flag
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.languages.codes import Tag
 from bicrawl_lib.lang.variants import suits
+from bicrawl_lib.message_wording import flag
 from bicrawl_lib.store.database import Database
 
 # A real has digits that were never meant.

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from bicrawl_lib.store import streams
 from bicrawl_lib.store.database import Database
-from bicrawl_lib.store.patterns import CROWDED
+from bicrawl_lib.store.filler_patterns import CROWDED
 
 TRAIN = "train"
 Grain = Literal["site", "page"]

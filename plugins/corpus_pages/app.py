@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from bicrawl_lib.airflow import access, dag_runs
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.export.options import OPTIONS
-from bicrawl_lib.interface import page_labels
+from bicrawl_lib.message_wording import page_labels
 from bicrawl_lib.store.database import OUTAGES, cause_of
 
 from . import download, files, overview, pairs, releases, review, settings, sites

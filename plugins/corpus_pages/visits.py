@@ -11,7 +11,7 @@ from airflow.api_fastapi.core_api.security import GetUserDep
 from fastapi import Depends, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from bicrawl_lib.airflow import dag_runs, home_copy, local
+from bicrawl_lib.airflow import dag_runs, home_copy, machine_settings
 from bicrawl_lib.airflow.access import NotAllowed, Rights, from_own_page
 from bicrawl_lib.airflow.dag_corpus import DagCorpus
 from bicrawl_lib.api import Corpus
@@ -108,7 +108,9 @@ class Visit:
     @property
     def zone(self) -> ZoneInfo:
         """The schedule's."""
-        return ZoneInfo((self.settings.timezone or "UTC") if self.visitor.corpus.conn_id else local.read().timezone)
+        return ZoneInfo(
+            (self.settings.timezone or "UTC") if self.visitor.corpus.conn_id else machine_settings.read().timezone
+        )
 
     def page(self, name: str, code: int = 200, /, **values: Any) -> Response:
         return render(
@@ -126,7 +128,7 @@ def _visit(visitor: AnyVisitor, pair: str | None = None) -> Iterator[Visit]:
     with Database(dag_runs.database_url(visitor.dag_id, visitor.corpus)) as db:
         if not (copy := deployment.load(db)) or copy.version != VERSION:
             raise NotBegun
-        home = local.folder() / "files" if visitor.corpus.conn_id else local.folder().parent
+        home = machine_settings.folder() / "files" if visitor.corpus.conn_id else machine_settings.folder().parent
         settings = home_copy.settings_of(db, copy, home)
         chosen, visitor.pairs = settings.chosen_pair(pair or settings.pair[0]), settings.pair
         if len(settings.pair) > 1:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bicrawl_lib.alignment.arrays import Flags, Floats, Ints, maxima, offsets, run_starts, spread, stable_order
-from bicrawl_lib.alignment.model.links import Links
 from bicrawl_lib.alignment.model.side import Side
+from bicrawl_lib.alignment.model.word_links import Links
 
 # Two linked terms propose anchors only if they make at most this many sentence pairs.
 MOST_PROPOSALS = 40

@@ -7,8 +7,8 @@ import numpy as np
 from bicrawl_lib.alignment.arrays import Floats, Ints, offsets, run_starts, spread, stable_order, sums
 from bicrawl_lib.alignment.model.band import Band
 from bicrawl_lib.alignment.model.lattice import Steps
-from bicrawl_lib.alignment.model.links import Links
 from bicrawl_lib.alignment.model.terms import Terms
+from bicrawl_lib.alignment.model.word_links import Links
 
 # Word order is the dearest feature, so weak matches are left out of it.
 LEAST_ORDERED_WORTH = 0.6

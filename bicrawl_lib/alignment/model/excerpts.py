@@ -7,10 +7,10 @@ import numpy as np
 from bicrawl_lib.alignment.arrays import maxima
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.alignment.model.band import ANCHOR_WORTH, shared_words
-from bicrawl_lib.alignment.model.links import Links
 from bicrawl_lib.alignment.model.pieces import WIDEST_WINDOW
 from bicrawl_lib.alignment.model.side import Text
 from bicrawl_lib.alignment.model.two_passes import make_sides
+from bicrawl_lib.alignment.model.word_links import Links
 
 # An excerpt has this many sentences for each of the shorter text's, and so many more. Thai is cut into up to three.
 TIMES = 4

@@ -11,9 +11,9 @@ from bicrawl_lib.alignment.model import side as classes
 from bicrawl_lib.alignment.model.band import Band, Guide, Shared
 from bicrawl_lib.alignment.model.coverage import Coverage, Matches
 from bicrawl_lib.alignment.model.lattice import Spans, Steps
-from bicrawl_lib.alignment.model.links import Links
 from bicrawl_lib.alignment.model.side import Side
 from bicrawl_lib.alignment.model.terms import SENTENCE_WORDS
+from bicrawl_lib.alignment.model.word_links import Links
 
 Features = Iterator[tuple[str, Floats | Ints | Flags]]
 

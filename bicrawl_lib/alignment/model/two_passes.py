@@ -18,8 +18,8 @@ from bicrawl_lib.alignment.model.features import (
     shape_kind,
 )
 from bicrawl_lib.alignment.model.lattice import LONGEST_GROUP, Shape, Steps, edges, graph_of, group_cells, lone_cells
-from bicrawl_lib.alignment.model.links import Links
 from bicrawl_lib.alignment.model.side import Side, Text
+from bicrawl_lib.alignment.model.word_links import Links
 
 Weights = Mapping[str, float]
 

@@ -14,7 +14,7 @@ from bicrawl_lib.extract.html.parser import decode_html
 from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.lang.languages import classifiers
-from bicrawl_lib.lang.languages.neighbours import neighbours
+from bicrawl_lib.lang.languages.close_languages import neighbours
 from bicrawl_lib.lang.scripts import LATIN, runs_of
 
 # A language switch, a name or an untranslated footer falls short of one of these; half a bilingual page passes both.

@@ -18,7 +18,7 @@ from warcio.warcwriter import WARCWriter
 
 from bicrawl_lib.crawl.archives.warc_records import CUT_OFF, MAX_HEAD_BYTES, Damage, Record, records
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract.file_lists import LIST_NAME, files_in, lines_of
+from bicrawl_lib.extract.path_lists import LIST_NAME, files_in, lines_of
 from bicrawl_lib.fetch.bodies import MAX_BYTES, read_body
 from bicrawl_lib.fetch.responses import Rejected, Response, fold_headers
 from bicrawl_lib.fetch.urls import clean

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from bicrawl_lib.crawl.ingest.reading import Reading
 from bicrawl_lib.crawl.sites.scope import Scope, Target, foreign_folder
+from bicrawl_lib.fetch.script_text_urls import version_in
 from bicrawl_lib.fetch.sitemaps import Sitemap
 from bicrawl_lib.fetch.urls import clean, origin_of
-from bicrawl_lib.fetch.versions import version_in
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.store import rounds

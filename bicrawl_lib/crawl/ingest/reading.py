@@ -14,8 +14,8 @@ from bicrawl_lib.extract.view_counters import without_counters
 from bicrawl_lib.fetch import opt_outs
 from bicrawl_lib.fetch.domains import site_of
 from bicrawl_lib.fetch.responses import OWN_HEADERS, Response
+from bicrawl_lib.fetch.script_text_urls import VERSION, version_in
 from bicrawl_lib.fetch.urls import clean, host_of, identity
-from bicrawl_lib.fetch.versions import VERSION, version_in
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.lang.damage import damage
 from bicrawl_lib.lang.identify import identifier_for

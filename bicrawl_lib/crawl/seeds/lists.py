@@ -16,7 +16,7 @@ import orjson
 
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract.decoding import UNICODE, decode
-from bicrawl_lib.extract.file_lists import MAX_LIST_BYTES, read_list
+from bicrawl_lib.extract.path_lists import MAX_LIST_BYTES, read_list
 from bicrawl_lib.fetch.domains import has_public_suffix
 from bicrawl_lib.fetch.urls import MAX_URL_LENGTH, clean, host_of
 

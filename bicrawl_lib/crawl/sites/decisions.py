@@ -4,7 +4,7 @@ from bicrawl_lib.crawl.sites import probes, site_names
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import site_hash, site_of
-from bicrawl_lib.interface import step
+from bicrawl_lib.message_wording import step
 from bicrawl_lib.settings import Settings
 from bicrawl_lib.store import decisions, sites
 from bicrawl_lib.store.database import Database

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch import domains, urls
 from bicrawl_lib.fetch.language_markers import UrlLanguage, markers_for
+from bicrawl_lib.fetch.script_text_urls import is_dictionary
 from bicrawl_lib.fetch.url_patterns import Rule, SlowRule
-from bicrawl_lib.fetch.versions import is_dictionary
 from bicrawl_lib.hashing import hash64
 from bicrawl_lib.settings import DEFAULT_SKIP, Settings, Template
 from bicrawl_lib.store import decisions

@@ -3,7 +3,7 @@
 from bicrawl_lib.crawl.seeds.lists import parse_seed
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.fetch.domains import FILE, site_of
-from bicrawl_lib.interface import either
+from bicrawl_lib.message_wording import either
 from bicrawl_lib.store import sites, sources
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.sites import Site

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from bicrawl_lib.crawl.outlines import ALIKE_SHARE, Outline, most_alike
-from bicrawl_lib.crawl.sites import machine
+from bicrawl_lib.crawl.sites import machine_translated
+from bicrawl_lib.crawl.text_outlines import ALIKE_SHARE, Outline, most_alike
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.lang.languages import Pair
-from bicrawl_lib.store import census, descriptions, link_queue, links, pages, sites, verdicts
-from bicrawl_lib.store.census import Census
+from bicrawl_lib.store import descriptions, link_queue, links, pages, site_census, sites, verdicts
 from bicrawl_lib.store.database import Database
 from bicrawl_lib.store.link_queue import Outlook
+from bicrawl_lib.store.site_census import Census
 from bicrawl_lib.store.sites import Judged, Site
 from bicrawl_lib.store.verdicts import Verdict, VerdictName
 
@@ -72,7 +72,7 @@ class _Inquiry:
             return True
         alike = [ids[at] for at in most_alike(all_outlines, ALIKE_SHARE)]
         many = len(alike) >= max(FEWEST_FOR_A_WALL, WALL_SHARE * len(outlines))
-        return many and 2 * census.leading_on(self.db, site.id, alike) < len(alike)
+        return many and 2 * site_census.leading_on(self.db, site.id, alike) < len(alike)
 
     def _pages_in(self, language: str) -> int:
         return self.census.languages.get(language, 0)
@@ -182,7 +182,7 @@ def _next_step(inquiry: _Inquiry, pending: bool) -> Judged:
         probe_limit=inquiry.probe_limit,
         to_seek=None if inquiry.to_seek is None else sorted(inquiry.to_seek),
         needs_rendering=inquiry.census.shells > 0,
-        machine_translated=machine.evidence(inquiry.census),
+        machine_translated=machine_translated.evidence(inquiry.census),
         pending=pending,
     )
 
@@ -193,7 +193,7 @@ def judge(db: Database, judged: Sequence[Site], pairs: Sequence[Pair], *, pendin
     with db.begin():
         sites.lock(db, ids)
         so_far = verdicts.of_sites(db, ids, list(map(str, pairs)))
-        for site, found, before in zip(judged, census.take(db, ids), so_far, strict=True):
+        for site, found, before in zip(judged, site_census.take(db, ids), so_far, strict=True):
             inquiry = _Inquiry(db, site, found)
             after = _verdicts(inquiry, pairs, before)
             newly_passed = [new.pair for old, new in zip(before, after, strict=True) if new.passed and not old.passed]

@@ -8,7 +8,7 @@ from bicrawl_lib.extract.html import style_hints
 from bicrawl_lib.extract.html.inline_boundaries import Box, Fields, Junction, find_boundaries
 from bicrawl_lib.extract.html.line_breaks import Line, unwrap
 from bicrawl_lib.lang.characters import CLOSERS, PAUSES, STOPS, ends_sentence, one_of
-from bicrawl_lib.lang.typography import mend, tidy
+from bicrawl_lib.lang.text_normalisation import mend, tidy
 
 # The hints that an element hands down to the blocks inside it.
 INHERITED = style_hints.FRAME | style_hints.MAIN | style_hints.MENU | style_hints.CRUMBS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bicrawl_lib.extract.blocks import LINK, Block
 from bicrawl_lib.lang.characters import COLONS, SEMICOLONS, STOPS, WIDE, ends_sentence
-from bicrawl_lib.lang.typography import tidy
+from bicrawl_lib.lang.text_normalisation import tidy
 
 # A line that was wrapped by hand has this many letters, and this share of the longest line's. A title has fewer.
 WRAPPED_LINE = 25

@@ -12,8 +12,8 @@ from bicrawl_lib.extract.document import Anchor, Attributes, Document
 from bicrawl_lib.extract.html import style_hints
 from bicrawl_lib.extract.html.layout import INHERITED, Layout
 from bicrawl_lib.extract.html.style_hints import BY_CLASS
-from bicrawl_lib.lang import typography
-from bicrawl_lib.lang.typography import tidy
+from bicrawl_lib.lang import text_normalisation
+from bicrawl_lib.lang.text_normalisation import tidy
 
 __all__ = ["Anchor", "Document", "decode_html", "parse_utf8", "tidy"]
 
@@ -189,7 +189,7 @@ class _Reader:
             before = self.runs[start - 1][-1:] if start > layout.start else " "
             # "See [3]" cites; "as shown[3]" has a footnote.
             glued = before.strip() and (not text[0].isdigit() or before.islower() or before in ".,")
-            note = glued and typography.NOTE_NUMBERS.fullmatch(text)
+            note = glued and text_normalisation.NOTE_NUMBERS.fullmatch(text)
             if start >= layout.start and (note or text in _PERMALINK or attributes.get("aria-hidden") == "true"):
                 layout.replace(start, "")
         return text or layout.label or attributes.get("title") or attributes.get("aria-label", "")
@@ -210,15 +210,15 @@ class _Reader:
         if layout.start <= start < len(self.runs):
             text, before = layout.text(start), "".join(self.runs[max(layout.start, start - 3) : start])
             linked = len(self.document.anchors) > self.anchors_before or "#" in (layout.href or "")
-            if linked and (len(text.strip()) < 5 or typography.NOTE_NUMBERS.fullmatch(text.strip())):
+            if linked and (len(text.strip()) < 5 or text_normalisation.NOTE_NUMBERS.fullmatch(text.strip())):
                 layout.replace(start, "")
             else:
-                layout.replace(start, typography.raised(text, before))
+                layout.replace(start, text_normalisation.raised(text, before))
         return style_hints.IN_SENTENCE
 
     def _end_lowered(self, start: int) -> int:
         if self.layout.start <= start < len(self.runs):
-            self.layout.replace(start, typography.lowered(self.layout.text(start)))
+            self.layout.replace(start, text_normalisation.lowered(self.layout.text(start)))
         return style_hints.IN_SENTENCE
 
     def _line_break(self, *_: object) -> None:

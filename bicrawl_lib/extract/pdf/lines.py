@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bicrawl_lib.extract.pdf.pieces import DINGBATS, GAP, SPACE, TOUCHING, Piece
 from bicrawl_lib.extract.pdf.rows import Row, is_mark
-from bicrawl_lib.lang.typography import raised
+from bicrawl_lib.lang.text_normalisation import raised
 from bicrawl_lib.lang.visual_order import RIGHT_TO_LEFT
 
 BULLET = "•"

@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from bicrawl_lib.lang import cldr
+from bicrawl_lib.lang.languages.close_languages import neighbours
 from bicrawl_lib.lang.languages.codes import CODES, from_code
-from bicrawl_lib.lang.languages.neighbours import neighbours
 from bicrawl_lib.lang.scripts import family
 from bicrawl_lib.paths import cached
 

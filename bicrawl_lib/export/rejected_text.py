@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from bicrawl_lib.corpus.splits import keys
 from bicrawl_lib.lang.words import SHORTEST_INNER_SENTENCE, comparison_key
-from bicrawl_lib.store import documents
+from bicrawl_lib.store import document_exports
 from bicrawl_lib.store.database import Database
 
 
@@ -12,7 +12,7 @@ class Withdrawn:
     def __init__(self, db: Database, language: str) -> None:
         self._language, self._keys = language, set[int]()
         self._by_page: defaultdict[int, list[str]] = defaultdict(list)
-        for page_id, text in documents.withdrawn(db):
+        for page_id, text in document_exports.withdrawn(db):
             self._keys |= keys(text, language)
             self._by_page[page_id].append(comparison_key(text))
 

@@ -13,7 +13,7 @@ FILE_NAME = "local.json"
 ON_WORKER = "BICRAWL_ON_WORKER"
 
 
-class Local(NamedTuple):
+class MachineSettings(NamedTuple):
     schedule: str | None
     timezone: str
     proxy: str | None  # may hold a password, so it is never copied into the database
@@ -28,5 +28,5 @@ def database_url() -> str:
     return os.environ["BICRAWL_DATABASE"]
 
 
-def read() -> Local:
-    return Local(**json.loads((folder() / FILE_NAME).read_bytes()))
+def read() -> MachineSettings:
+    return MachineSettings(**json.loads((folder() / FILE_NAME).read_bytes()))

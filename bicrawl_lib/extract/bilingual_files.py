@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from bicrawl_lib.errors import BicrawlError
-from bicrawl_lib.extract import columns, files, memories, tables
-from bicrawl_lib.extract.columns import Key, language_named
-from bicrawl_lib.extract.members import STANDARD_INPUT, Member, members
+from bicrawl_lib.extract import files, memories, table_columns, tables
+from bicrawl_lib.extract.archive_members import STANDARD_INPUT, Member, members
+from bicrawl_lib.extract.table_columns import Key, language_named
 from bicrawl_lib.extract.tables import UNNAMED, Record
 from bicrawl_lib.lang.languages import Pair
 
@@ -109,7 +109,7 @@ class Bilingual:
             name, records = next(found)
             sample = [record.values for record in islice(records, tables.SAMPLE_ROWS)]
         with suppress(BicrawlError):
-            return Pair.parse("-".join(columns.languages_of(columns.prose_columns(sample))))
+            return Pair.parse("-".join(table_columns.languages_of(table_columns.prose_columns(sample))))
         raise NotBilingual(f"Can't tell the two languages of {name}. Name them with --pair.")
 
     def rows(self) -> Generator[Row, None, None]:
@@ -181,7 +181,7 @@ class Bilingual:
         return [table(tables.delimited(text, delimiter, head))] if delimiter else None
 
     def _is_header(self, row: list[str], below: list[list[str]]) -> bool:
-        found = columns.is_header(self._pair, row, below)
+        found = table_columns.is_header(self._pair, row, below)
         self.has_header |= found
         return found
 
@@ -238,7 +238,7 @@ class Bilingual:
         sample = list(islice(records, tables.SAMPLE_ROWS))
         keys: tuple[Key, Key] | None = (("src",), ("tgt",)) if any(record.sided for record in sample) else None
         values = [record.values for record in sample if not record.malformed] or [record.values for record in sample]
-        keys = keys or columns.chosen(columns.prose_columns(values), self.pair)
+        keys = keys or table_columns.chosen(table_columns.prose_columns(values), self.pair)
         if keys is None:
             raise NotBilingual(f"{name} doesn't have two columns of text. Check that it is the right file.")
         ours = [("src",), ("tgt",)]
@@ -275,7 +275,9 @@ def keyed_texts(path: Path, languages: Sequence[str]) -> dict[Key, str] | None:
             value = (
                 [record.values for record in tables.json_lines(text)] if lines else tables.json_value(text, member.name)
             )
-            return {key: " ".join(string.split()) for key, string in tables.strings(value) if columns.is_prose(string)}
+            return {
+                key: " ".join(string.split()) for key, string in tables.strings(value) if table_columns.is_prose(string)
+            }
 
 
 def _guarded(member: Member, records: Iterator[Record]) -> Iterator[Record]:

@@ -7,11 +7,11 @@ from bicrawl_lib.crawl import answers
 from bicrawl_lib.crawl.answers import Answer
 from bicrawl_lib.crawl.connectivity import is_sound, reason_of
 from bicrawl_lib.crawl.language_search import Search
-from bicrawl_lib.crawl.parameters import Parameters
 from bicrawl_lib.crawl.recorder import Recorder
 from bicrawl_lib.crawl.schedule import Host
 from bicrawl_lib.crawl.session import Session, Steps
-from bicrawl_lib.crawl.trouble import REFUSED, Trouble
+from bicrawl_lib.crawl.url_parameters import Parameters
+from bicrawl_lib.crawl.walls import REFUSED, Trouble
 from bicrawl_lib.fetch.politeness import OVERLOADED, server_of
 from bicrawl_lib.fetch.responses import Failure, Kind, Response
 from bicrawl_lib.fetch.urls import host_of

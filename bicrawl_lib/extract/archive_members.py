@@ -13,7 +13,7 @@ from typing import IO, BinaryIO, NamedTuple, TextIO, cast
 from bicrawl_lib.errors import BicrawlError
 from bicrawl_lib.extract import files
 from bicrawl_lib.extract.decoding import encoding_of
-from bicrawl_lib.extract.file_lists import UNPACKING_ERRORS, Rewound, files_in, unpacked
+from bicrawl_lib.extract.path_lists import UNPACKING_ERRORS, Rewound, files_in, unpacked
 
 START_BYTES = 1 << 20
 HEAD_BYTES = 20_000

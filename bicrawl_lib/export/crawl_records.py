@@ -37,7 +37,7 @@ def sites(job: Job) -> Tally:
 def warc(db: Database, typed_sites: Sequence[str] | None, pairs: Sequence[Pair], path: Path | None) -> None:
     from bicrawl_lib.crawl.archives.warc import write_warc
     from bicrawl_lib.fetch.responses import Response
-    from bicrawl_lib.fetch.versions import version_in
+    from bicrawl_lib.fetch.script_text_urls import version_in
 
     def responses() -> Iterator[tuple[Response, datetime]]:
         for site_id in exports.archived_sites(db, names):

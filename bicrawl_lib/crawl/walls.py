@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from bicrawl_lib.crawl import answers
 from bicrawl_lib.crawl.answers import Answer
 from bicrawl_lib.crawl.links import revisits
-from bicrawl_lib.crawl.outlines import FIRST_LINES, Outline, masked
 from bicrawl_lib.crawl.schedule import Host
 from bicrawl_lib.crawl.session import Session, Steps
+from bicrawl_lib.crawl.text_outlines import FIRST_LINES, Outline, masked
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.store import hosts, link_queue, links, pages
 from bicrawl_lib.store.links import NEXT_NIGHT, Link
