@@ -9,8 +9,10 @@ from conftest import needs
 from stories import pairs, story
 
 from bicrawl_lib.crawl.ingest.dictionaries import dictionaries, twin_keys
+from bicrawl_lib.crawl.language_switches import SwitchFinder
 from bicrawl_lib.demo.web import page
 from bicrawl_lib.fetch import render
+from bicrawl_lib.fetch.language_markers import markers_for
 from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.lang.languages import Pair
 from bicrawl_lib.lang.wanted import wanted_by
@@ -183,3 +185,21 @@ def test_a_dictionary_of_short_labels_in_latin_letters_is_paired_key_by_key(home
     body = "".join(f'<p data-i18n="{key}">{en}</p>' for key, (_, en) in texts.items())
     web.add("http://a.test/", f"<html>{body}<script>fetch('locales/' + lang + '.json').then(show)</script>")
     assert home.configure(pair=["id-en"]).run("http://a.test/").pairs == set(texts.values())
+
+
+@pytest.mark.parametrize(
+    ("control", "scripted"),
+    [
+        ("<a href='other.html#zh'>中文</a>", False),
+        ("<a href='http://elsewhere.test/zh/'><span>中文</span></a>", False),
+        ("<a href='#'><span>中文</span></a>", True),
+        ("<a href='?lang=zh'>中文</a>", True),
+        ("<a href='index.html' data-lang=zh>中文</a>", True),
+        ("<a href='javascript:void(0)'>中文</a>", True),
+        ("<button>中文</button>", True),
+    ],
+)
+def test_a_plain_link_is_no_reason_to_start_a_browser(control, scripted):
+    finder = SwitchFinder(markers_for(wanted_by(Pair.parse("zh-en"))), "zh")
+    finder.read_html(control)
+    assert finder.hints.has_switch == scripted

@@ -131,12 +131,12 @@ class Search:
             finder.read_html(_text(rendered), written=True)
             if (yield from self._follow(front, finder, language)):
                 return
-        switched = has_switch or finder.hints.has_switch
-        if switched and (version := (yield from self._use_switch(front, language))):
+        switched = next((page for page in self._pages if finders[page.link.id].hints.has_switch), None)
+        if switched and (version := (yield from self._use_switch(switched, language))):
             # Where scripts write the text in any language, the stored page is no twin for it.
-            known = front.reading
+            known = switched.reading
             if known.language not in (None, language) and 2 * _size(known) < _size(version):
-                yield from self._use_switch(front, str(known.language))
+                yield from self._use_switch(switched, str(known.language))
 
     def _seek_dictionaries(self, page: _Page, finder: SwitchFinder, language: str, *, has_switch: bool) -> Steps[bool]:
         """Whether the pages, their scripts or the files that those load have the language's texts, key by key."""

@@ -46,6 +46,7 @@ _FILE = re.compile(r"[\w./:%-]+\.(?:json|m?js)(?:\?[\w=&.-]*)?")
 _WRITES = re.compile(r"document\.write|innerHTML|insertAdjacentHTML|createElement|\.(?:html|append|prepend|load)\(")
 _LINKING = re.compile(r"""<a\b|\bhref\b|['"]a['"]|fetch\(|XMLHttpRequest|\.(?:load|ajax)\(""")
 _CONTROLS = frozenset(("a", "button", "option", "select", "label", "input", "li", "span", "div", "img", "b"))
+_HANDLERS = ("on", "@", "v-on", "x-on", "ng-")
 _INCLUDING = re.compile(r"include|src|load|hx-get")
 
 
@@ -60,7 +61,7 @@ class Hints:
     patterns: dict[tuple[str, str], bool] = field(default_factory=dict)  # around a code; and whether it is a language's
     files: dict[str, None] = field(default_factory=dict)  # any JSON or script that is named
     writes_links: bool = False
-    has_switch: bool = False  # a control that names the language, or that changes languages
+    has_switch: bool = False  # a control that names the language, or that changes languages, and needs a script
 
     def built(self) -> list[str]:
         """The URLs that the scripts would put together from the codes."""
@@ -70,6 +71,14 @@ class Hints:
 
 def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda m: m[3] or chr(int(m[1] or m[2], 16)), text).encode(errors="replace").decode()
+
+
+def _is_plain_link(control: etree._Element) -> bool:
+    """Whether it only leads to another page. A request shows that page, so it is no reason to start a browser."""
+    link = control if control.tag == "a" else next(control.iterancestors("a"), control)
+    href = link.get("href", "").strip()
+    scripted = any(str(name).startswith((*_HANDLERS, "data-")) for name in (*link.attrib, *control.attrib))
+    return bool(href.partition("#")[0].strip("./")) and not (scripted or "?" in href or href.startswith("javascript:"))
 
 
 class SwitchFinder:
@@ -130,7 +139,7 @@ class SwitchFinder:
                 continue
             labels = [element.text or "", *map(str, element.attrib.values())]
             self.hints.has_switch = self.hints.has_switch or (
-                element.tag in _CONTROLS and self.rank(labels, " ".join(labels[1:])) > 0
+                element.tag in _CONTROLS and self.rank(labels, " ".join(labels[1:])) > 0 and not _is_plain_link(element)
             )
             if element.attrib or element.tag == "option":
                 self._read_element(element, written)
@@ -138,7 +147,7 @@ class SwitchFinder:
     def _read_element(self, element: etree._Element, written: bool) -> None:
         attributes = {str(name): str(value).strip() for name, value in element.attrib.items()}
         href = attributes.get("href", "") if element.tag in ("a", "area") else ""
-        code = [value for name, value in attributes.items() if name.startswith(("on", "@", "v-on", "x-on", "ng-"))]
+        code = [value for name, value in attributes.items() if name.startswith(_HANDLERS)]
         code += [href] * href.startswith("javascript:")
         data = {
             n: v
