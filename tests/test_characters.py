@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 import regex
 
-from bicrawl_lib.cleaning.blocks import is_dateline
+from bicrawl_lib.cleaning.non_prose_blocks import is_dateline
 from bicrawl_lib.extract.html.parser import parse_utf8
 from bicrawl_lib.lang import characters, cldr
 from bicrawl_lib.lang.identify import identifier

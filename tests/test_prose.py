@@ -4,8 +4,8 @@ import pytest
 from stories import add_site, mirrored, pairs, story
 
 from bicrawl_lib.cleaning import filters
-from bicrawl_lib.cleaning.blocks import is_dateline
 from bicrawl_lib.cleaning.boilerplate import learn_boilerplate
+from bicrawl_lib.cleaning.non_prose_blocks import is_dateline
 from bicrawl_lib.extract.html.parser import parse_utf8
 from bicrawl_lib.extract.stored_text import Content
 from bicrawl_lib.lang.languages import Pair

@@ -9,8 +9,8 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from bicrawl_lib.alignment.aligner import Text
-from bicrawl_lib.cleaning.blocks import dropped_blocks
 from bicrawl_lib.cleaning.filters import is_code
+from bicrawl_lib.cleaning.non_prose_blocks import dropped_blocks
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.extract.blocks import CODE, LINK, TITLE
 from bicrawl_lib.extract.stored_text import Content

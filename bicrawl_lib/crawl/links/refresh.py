@@ -5,7 +5,7 @@ from collections import Counter
 from bicrawl_lib.crawl.sites import probes
 from bicrawl_lib.crawl.sites.scope import Scope
 from bicrawl_lib.settings import Settings
-from bicrawl_lib.store import blacklist, bugs, clock, hosts, link_queue, links, rounds
+from bicrawl_lib.store import blacklist, bugs, clock_repair, hosts, link_queue, links, rounds
 from bicrawl_lib.store.database import Database
 
 
@@ -22,8 +22,8 @@ def prune(db: Database, round_id: int) -> None:
 def refresh(db: Database, settings: Settings, *, first: bool, everything: bool) -> None:
     """A link is due by its own due time. The `first` round of a run also retries failures; `everything` is all."""
     with db.begin():
-        if clock.was_ahead(db):
-            clock.set_back(db)
+        if clock_repair.was_ahead(db):
+            clock_repair.set_back(db)
         link_queue.take_up_allowed(db)
         if expired := blacklist.expired(db, settings.max_distance):
             probes.probe_again(db, Scope.of(db, settings), expired)
