@@ -6,6 +6,7 @@ import zipfile
 from xml.etree import ElementTree
 
 import pytest
+from conftest import bicrawl
 from planted import command, exported, refusal, rows, texts
 from stories import bilingual_site, in_three_languages, pairs, story
 from test_docx import document, run
@@ -18,6 +19,7 @@ from bicrawl_lib.crawl.sites import site_names
 from bicrawl_lib.imports import reading
 from bicrawl_lib.imports.files import import_files
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.settings import read_file
 from bicrawl_lib.store import blacklist
 
 LIBRARY = set(zip(STORY["zh"], STORY["en"], strict=True))
@@ -144,8 +146,10 @@ def test_a_memory_is_cut_into_parts_for_each_pair_and_tells_of_its_slips(home, t
     path = write(tmp_path, {"m.tmx": tmx([*every, slip, {"en": "a < b"}])}) / "m.tmx"
     [file] = imported(home.configure(pair=["zh-en", "fr-en"]), path).values()
     assert file.figures_disagree == [(12, slip["zh"], slip["en"])] and file.malformed == [13]
-    assert home.pairs - {tuple(slip.values())} == {(unit[side], unit["en"]) for unit in every for side in ("zh", "fr")}
-    assert len(exported(home, "--pair", "zh-Hans-en")) >= len(every) and not exported(home, "--pair", "zh-Hant-en")
+    assert home.pairs == {(unit[side], unit["en"]) for unit in every for side in ("zh", "fr")}
+    for locales in ("zh-Hans-en", "zh-en-US", "en-US-zh-CN"):
+        assert len(exported(home, "--pair", locales)) == len(every)
+    assert not exported(home, "--pair", "zh-Hant-en")
     path.write_text(tmx(every[:2]))
     assert imported(home, path)["m.tmx"].pairs == len(home.pairs) == 4
 
@@ -218,3 +222,13 @@ def test_a_template_states_the_licence_of_what_declares_none(home, web, tmp_path
         ("Our files", "CC-BY-3.0"),
     }
     assert not exported(home.configure("delay = 0"), "--licence", "CC-BY")
+
+
+def test_a_home_that_an_import_made_remembers_the_contact_of_its_first_crawl(tmp_path):
+    write(tmp_path, {"m.tmx": tmx(units(0))})
+    home = ("--home", tmp_path / "home")
+    bicrawl("import", tmp_path / "m.tmx", "--source", "clinic", "--pair", "zh-en", *home)
+    for contact in ("first@example.org", "second@example.org"):
+        bicrawl("run", "http://tea.test/", "--rounds", "0", "--contact", contact, *home)
+    assert read_file(tmp_path / "home" / "bicrawl.toml")["contact"] == "first@example.org"
+    assert "check its spelling" in bicrawl("forget", "tae.test", "--yes", *home).stdout

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from bicrawl_lib.alignment.lexicon.translations import Lexicon
 from bicrawl_lib.alignment.score_without_context import Pairs, Scorer
+from bicrawl_lib.cleaning import figures
 from bicrawl_lib.cleaning.filters import reason_to_drop
 from bicrawl_lib.cleaning.reasons import Reason
 from bicrawl_lib.errors import BicrawlError
 
 # Pairs that show a corpus's habits, and that words are learned from where none ship.
 SAMPLE_PAIRS = 3000
+# The score of a pair whose words agree and whose figures don't: 500 mg for 50 mg is a wrong translation.
+OTHER_FIGURES = 0.3
 
 
 class Verdict(NamedTuple):
@@ -40,5 +43,11 @@ class Judge:
         reasons = [reason_to_drop(src, tgt, self.pair) for src, tgt in pairs]
         scored = iter(self._scorer.scores([pair for pair, reason in zip(pairs, reasons, strict=True) if not reason]))
         return [
-            Verdict(0.0, reason) if reason else Verdict((its := next(scored))[0], None, its[1]) for reason in reasons
+            Verdict(0.0, reason) if reason else self._scored(pair, *next(scored))
+            for pair, reason in zip(pairs, reasons, strict=True)
         ]
+
+    def _scored(self, pair: tuple[str, str], score: float, figures_missed: bool) -> Verdict:
+        if score > OTHER_FIGURES and figures.disagree(*pair, self.pair):
+            return Verdict(OTHER_FIGURES, None, True)
+        return Verdict(score, None, figures_missed)

@@ -91,7 +91,7 @@ def _tell(tally: "Tally", since: str | None) -> None:
     if tally.filler:
         lines.append(f"Left out {tally.filler:,} that repeat a pattern with other numbers or names; see --keep-filler.")
     if tally.retired:
-        lines.append(f"{tally.retired:,} pairs have left the corpus. To have a memory without them, export it whole.")
+        lines.append(f"Pairs that have left the corpus: {tally.retired:,}. For a memory without them, export it whole.")
     if tally.held_back:
         from bicrawl_lib.store.held_back import DOUBTFUL_OCR, MACHINE_TRANSLATED, in_words
 

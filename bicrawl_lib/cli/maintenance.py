@@ -54,4 +54,7 @@ def forget(
         print(f"That includes its other domains: {', '.join(others)}.")
     if had.shared_pairs:
         print(f"{had.shared_pairs:,} pairs stay, as other sites give them too.")
-    print("Exports and backups made before now still hold its text.")
+    if had.pages:
+        print("Exports and backups made before now still hold its text.")
+    else:
+        print("This home has no page of that name. If you expected some, check its spelling in `bicrawl export sites`.")

@@ -45,7 +45,8 @@ def run(
 ) -> None:
     """Add seeds, then crawl and mine in rounds until nothing is due or the time is up."""
     from bicrawl_lib.crawl.seeds.lists import gather
-    from bicrawl_lib.settings import parse_duration
+    from bicrawl_lib.settings import FILE_NAME, parse_duration, read_file
+    from bicrawl_lib.store import links
 
     flags = {"contact": contact, "delay": delay, "proxy": proxy, "crawlers": crawlers, "max_distance": max_distance}
     try:
@@ -55,6 +56,9 @@ def run(
     given = gather([*(urls or ()), *filter(None, [seeds])])  # before a home is made for them
     create = any(its.urls for its in given) or rounds == 0
     with opened(home, database, create=create, warm=rounds != 0, pair=pair, **flags) as corpus:
+        first_crawl = create and contact and not links.seed_urls(corpus.db)  # an import may have made the home
+        if first_crawl and "contact" not in read_file(corpus.settings.home / FILE_NAME):
+            corpus.configure(contact=contact)
         if rounds == 0:
             added, settings = sum(answer.outcome == "added" for answer in corpus.add_seeds(given)), corpus.settings
             print(
