@@ -22,7 +22,9 @@ SELECT pp.id AS page_pair_id, pair, retired, pp.score AS page_score, sentences, 
        -- A page that holds both languages has the variant of only one.
        CASE WHEN src_id <> tgt_id OR a.language = split_part(pair, '-', 1) THEN a.variant END AS src_variant,
        CASE WHEN src_id <> tgt_id OR a.language <> split_part(pair, '-', 1) THEN b.variant END AS tgt_variant,
-       coalesce(sites.machine_translated, a.machine_translated, b.machine_translated) IS NOT NULL AS machine_translated
+       -- Column by column, which the planner has statistics for. It would take a coalesce to be all but never NULL.
+       (sites.machine_translated IS NOT NULL OR a.machine_translated IS NOT NULL
+        OR b.machine_translated IS NOT NULL) AS machine_translated
 FROM page_pairs pp JOIN sites ON sites.id = pp.site_id
 JOIN open_pages a ON a.id = src_id JOIN open_pages b ON b.id = tgt_id;
 

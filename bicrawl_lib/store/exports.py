@@ -12,6 +12,8 @@ from bicrawl_lib.store.selection import MOMENT, SCORE, Conditions, Selection
 
 # Up to this many rows are looked up one by one, and not found by sorting the corpus.
 FEW = 20_000
+# The same for changes. Left to itself, the planner joins the whole corpus first: 12 s of a night's delta on 5 million.
+MOST_LOOKED_UP = 500_000
 
 
 class Sentence(NamedTuple):
@@ -172,9 +174,12 @@ class SentenceQuery:
 
     def _changes(self) -> str:
         order = _READING_ORDER if self.selection.reading_order else _ID
+        wanted = "SELECT id FROM changes WHERE wanted"
+        few = self.db.value(f"SELECT count(*) FROM ({wanted}) _") <= MOST_LOOKED_UP
+        changed = f"id = ANY(ARRAY({wanted}))" if few else f"id IN ({wanted})"
         # Only a pair that its pages no longer give shows its text, and only if it is still fit for this export.
         return f"""
-            WITH best AS ({self._best("*", "id IN (SELECT id FROM changes WHERE wanted)")}),
+            WITH best AS ({self._best("*", changed)}),
                  gone AS (SELECT id FROM changes WHERE shaken EXCEPT SELECT id FROM best),
                  edited_away AS (
                      SELECT DISTINCT ON (id) id, src, tgt FROM (
