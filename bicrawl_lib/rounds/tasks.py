@@ -90,6 +90,7 @@ def on_home(db: Database, settings: Settings, stage: HomeStage, round_id: int) -
 def close(db: Database, settings: Settings, round_id: int) -> Outcome:
     with db.lock("home"):
         if not (round_ := rounds.get(db, round_id)).closed:
+            sites.analyze(db)
             with db.begin():
                 prune(db, round_id)
                 licences.state(db, settings)

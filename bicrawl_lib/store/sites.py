@@ -323,3 +323,8 @@ def twins_across_domains(db: Database) -> list[tuple[int, int]]:
            ORDER BY 1, 2"""
     )
     return [(first, second) for first, second in rows]
+
+
+def analyze(db: Database) -> None:
+    """Every read of text joins this table. Without statistics the planner takes it for one row, and starts from it."""
+    db.execute("ANALYZE (SKIP_LOCKED) sites")
