@@ -6,7 +6,7 @@ import pytest
 from server import Reply
 from stories import add_site, bilingual_site, english_site, mirrored, pairs, story
 
-from bicrawl_lib.crawl import folder_budgets, host_turns
+from bicrawl_lib.crawl import folder_budgets, host_turns, schedule
 from bicrawl_lib.crawl.sites import decisions
 from bicrawl_lib.demo.web import page
 from bicrawl_lib.pairing.site_pages import SitePages
@@ -177,7 +177,9 @@ def test_a_probe_is_not_spread_over_a_sites_many_hosts(home, web):
     chinese = add_site(web, FRONT + "zh/", mirrored(FRONT[:-1], range(4)))
     web.add(FRONT, page(["University"], dict.fromkeys(departments, "a department") | {chinese: "中文"}))
     assert home.configure(delay=0.01).run(FRONT, rounds=1).verdicts == {"site.test": "bilingual"}
-    assert len(web.log) <= 55
+    # When the budget runs out, each of the other open hosts may have a request under way.
+    assert len(web.log) <= 55 + schedule.OPEN_HOSTS_IN_A_PROBE - 1
+    assert len({visit.headers["host"] for visit in web.log}) <= 15
 
 
 def test_a_probe_follows_hreflang_through_long_listings(home, web):
