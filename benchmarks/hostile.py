@@ -27,7 +27,7 @@ def main() -> None:
     pairs = []
     for seeds in ([web.SEED], [web.SEED, "endless.test"]):
         with tempfile.TemporaryDirectory() as home, serving(_page) as (proxy, log):
-            cost = measure([*BICRAWL, "run", *seeds, "--proxy", proxy, "--delay", "0", "--home", home])
+            cost = measure([*BICRAWL, "run", *seeds, "--proxy", proxy, "--delay", "0", "--home", home], every=0.1)
             pairs.append(subprocess.check_output([*BICRAWL, "export", "sentences", "--home", home]).count(b"\n"))
         print(f"{seeds}: {len(log)} requests, {pairs[-1]} pairs, {cost.seconds:.0f} s, {cost.megabytes:.0f} MB")
     conclude({"under 1 GB": cost.megabytes < MOST_MEGABYTES, "the same pairs beside it": pairs[0] == pairs[1]})

@@ -72,13 +72,16 @@ def _megabytes(processes: Sequence[psutil.Process]) -> float:
     return total / 1e6
 
 
-def measure(command: Sequence[str | Path]) -> Cost:
-    """The wall time of a command, and the peak memory of it and all its children, PostgreSQL included."""
+def measure(command: Sequence[str | Path], every: float = 1) -> Cost:
+    """The wall time of a command, and the peak memory of it and all its children, PostgreSQL included.
+
+    Memory is read `every` so many seconds. That takes CPU from the command, but a shorter peak can be missed.
+    """
     started, peak = time.monotonic(), 0.0
     with psutil.Popen([str(word) for word in command], stdout=subprocess.DEVNULL) as process:
         while True:
             with suppress(psutil.TimeoutExpired):
-                if process.wait(1):
+                if process.wait(every):
                     sys.exit(f"{command} failed")
                 return Cost(time.monotonic() - started, peak)
             peak = max(peak, _megabytes([process, *process.children(recursive=True)]))

@@ -60,9 +60,12 @@ def test_a_copy_with_a_translated_heading_is_no_pair():
     assert reason(*pages, Likeness(0.9), named=True, pair=Pair("fr", "en")) == "no more than a heading is translated"
 
 
-def test_a_huge_page_whose_languages_agree_only_at_its_start_is_not_aligned_to_its_end(monkeypatch):
+@pytest.mark.parametrize("short", [False, True], ids=["prose", "very short lines"])
+def test_a_huge_page_whose_languages_agree_only_at_its_start_is_not_aligned_to_its_end(monkeypatch, short):
     zh, en = story(5, 3000)
     en[60:] = [f"Step {n}: {line}" for n, line in enumerate(RECIPE * 400)]
+    if short:
+        zh[60:] = [f"第{n}条。" for n in range(10_000, 19_000)]
     sides = ([Passage(text, "p", 0, language) for text in side] for side, language in ((zh, "zh"), (en, "en")))
     examine, sizes = recognition.examine, []
     monkeypatch.setattr(
@@ -70,4 +73,4 @@ def test_a_huge_page_whose_languages_agree_only_at_its_start_is_not_aligned_to_i
     )
     [found] = recognition.judge([Trial("one page", *sides, likeness=Likeness(0.5))], Lexicon.load(Pair("zh", "en")))
     assert "too little of the text aligns" in found.reason
-    assert len(sizes) == 2 and max(sizes) < 1000
+    assert len(sizes) == 2 and max(sizes) <= 300

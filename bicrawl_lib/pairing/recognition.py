@@ -37,6 +37,8 @@ ALIGNED_SHARE = 0.5
 # The first is about thirty sentences, and the rest is worth aligning unless their log odds are hopeless.
 # The others are long enough to have to pass like whole pages.
 OPENING_BYTES = (3000, 30_000, 300_000)
+# Aligning costs by the sentence, so each has at most so many passages, however short they are.
+OPENING_PASSAGES = (300, 300, 3000)
 HOPELESS_ODDS = -1.0
 # A shorter text may be a summary or one page of the other, which its opening alone would not show.
 LONGER_THAN_OPENING = 2
@@ -245,9 +247,9 @@ def _judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
     return judgements
 
 
-def _opening(passages: Sequence[Passage], size: int) -> Sequence[Passage]:
-    """The passages within the first `size` bytes."""
-    ends = accumulate(len(passage.text.encode()) for passage in passages)
+def _opening(passages: Sequence[Passage], size: int, most: int) -> Sequence[Passage]:
+    """The passages within the first `size` bytes, and at most so many."""
+    ends = accumulate(len(passage.text.encode()) for passage in passages[: most - 1])
     return passages[: 1 + sum(1 for _ in takewhile(lambda end: end < size, ends))]
 
 
@@ -259,9 +261,9 @@ def judge(trials: Sequence[Trial], lexicon: Lexicon) -> list[Judgement]:
         if trial.case != "named" or trial.likeness.similarity < LIKELY_SIMILARITY
     }
     hopeless: dict[int, Judgement] = {}
-    for size in OPENING_BYTES:
+    for size, most in zip(OPENING_BYTES, OPENING_PASSAGES, strict=True):
         openings = {
-            at: trials[at]._replace(src=_opening(trials[at].src, size), tgt=_opening(trials[at].tgt, size))
+            at: trials[at]._replace(src=_opening(trials[at].src, size, most), tgt=_opening(trials[at].tgt, size, most))
             for at, shorter in doubtful.items()
             if at not in hopeless and shorter > LONGER_THAN_OPENING * size
         }

@@ -81,17 +81,19 @@ class Graph:
     """
 
     def __init__(self, tail: Ints, head: Ints, level: Ints, doc: Ints, first: Ints, last: Ints) -> None:
-        self._tail, self._head, self._doc, self._first, self._last = tail, head, doc[tail], first, last
+        self._tail, self._head, self._doc, self._first, self._last = tail, head, doc, first, last
         self._nodes = nodes = len(level)
-        into, out_of = np.concatenate([head, tail + nodes]), np.concatenate([tail, head + nodes])
-        incoming = np.bincount(into, minlength=2 * nodes)
+        incoming = np.concatenate([np.bincount(end, minlength=nodes) for end in (head, tail)])
         # Nodes are ranked by level, and those that no edge leads to come before all others.
         levels = (np.concatenate([level, level[last][doc] - level]) + 1) * (incoming > 0)
         by_level = stable_order(levels)
-        self._rank = rank = np.empty(2 * nodes, dtype=np.int64)
-        rank[by_level] = np.arange(2 * nodes)
-        order = stable_order(rank[into])
-        self._edge, self._from = np.tile(np.arange(len(tail)), 2)[order], rank[out_of[order]]
+        self._rank = np.empty(2 * nodes, dtype=np.int32)
+        self._rank[by_level] = np.arange(2 * nodes)
+        # Texts without anchors have a million edges, so few arrays of that length are alive at once.
+        forwards, backwards = self._rank[:nodes], self._rank[nodes:]
+        self._edge = stable_order(np.concatenate([forwards[head], backwards[tail]]))
+        self._from = np.concatenate([forwards[tail], backwards[head]])[self._edge].astype(np.int64)
+        np.subtract(self._edge, len(tail), out=self._edge, where=self._edge >= len(tail))
         starts, firsts = offsets(incoming[by_level]), run_starts(levels[by_level])
         self._starts = starts[:-1] - np.repeat(starts[firsts], np.diff(firsts, append=2 * nodes))
         self._node_bounds = [*firsts[1:].tolist(), 2 * nodes]
@@ -105,10 +107,14 @@ class Graph:
         nodes, edges, add = self._node_bounds, self._edge_bounds, np.logaddexp.reduceat
         for a, b, c, d in zip(nodes, nodes[1:], edges, edges[1:], strict=False):
             total[a:b] = add(total[out_of[c:d]] + ordered[c:d], starts[a:b])
+        del ordered
         total = total[self._rank]
         whole = total[self._last]
-        log = total[self._tail] + scores + total[self._head + self._nodes] - whole[self._doc]
-        return np.exp(np.clip(log, -60, 0)), whole
+        log = total[self._tail]
+        log += scores
+        log += total[self._nodes :][self._head]
+        log -= whole[self._doc][self._tail]
+        return np.exp(np.clip(log, -60, 0, out=log), out=log), whole
 
 
 def edges(band: Band, groups: Steps, lone: Steps) -> tuple[Ints, Ints]:

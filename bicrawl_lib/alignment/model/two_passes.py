@@ -64,11 +64,7 @@ class Search:
     def __init__(self, batch: Batch, band: Band, guide: Guide, ratio: Floats, style: Style | None) -> None:
         self.batch, self.band, self.guide, self.ratio, self.style = batch, band, guide, ratio, style
         shapes, limit = (WIDE_SHAPES, WIDE_DEVIATION) if style is None else (NARROW_SHAPES, NARROW_DEVIATION)
-        every = Steps(
-            band, *map(np.concatenate, zip(group_cells(band, shapes), *_at_gaps(batch, band, shapes), strict=True))
-        )
-        plausible = np.flatnonzero((deviation(batch, every, ratio) < limit) | (every.m + every.n == 2))
-        self.groups = Steps(band, every.start[plausible], every.end[plausible])
+        self.groups = Steps(band, *_plausible(batch, band, shapes, ratio, limit))
         self.lone = Steps(band, *lone_cells(band))
         self.lone_sentence = np.where(self.lone.m > 0, self.lone.i, batch.src.size + self.lone.j)
         longest = int(np.maximum(self.groups.m, self.groups.n).max(initial=1))
@@ -103,6 +99,15 @@ class Search:
         probability, _ = graph_of(self.band, self.tail, self.head).posteriors(scores)
         self.probability, self.lone_probability = probability[: len(groups)], probability[len(groups) :].reshape(4, -1)
         return self
+
+
+def _plausible(batch: Batch, band: Band, shapes: Sequence[Shape], ratio: Floats, limit: float) -> tuple[Ints, Ints]:
+    """The cells of all single pairs, and of the groups whose lengths deviate by less than `limit`."""
+    every = Steps(
+        band, *map(np.concatenate, zip(group_cells(band, shapes), *_at_gaps(batch, band, shapes), strict=True))
+    )
+    kept = np.flatnonzero((deviation(batch, every, ratio) < limit) | (every.m + every.n == 2))
+    return every.start[kept], every.end[kept]
 
 
 def _at_gaps(batch: Batch, band: Band, shapes: Sequence[Shape]) -> Iterator[tuple[Ints, Ints]]:
