@@ -82,6 +82,14 @@ def test_a_comment_in_a_link_stops_no_search(home, web):
     assert home.db.value("SELECT sought FROM sites") == ["zh"]
 
 
+@pytest.mark.parametrize("source", ["/menu.js", "http://["], ids=["itself", "no URL"])
+def test_a_script_that_loads_itself_or_nonsense_stops_no_search(home, web, source):
+    html = f'<script src="/menu.js"></script><script src="{source}"></script><p>{" ".join(story(0).en)}'
+    web.add(FRONT + "menu.js", html)
+    home.run(web.add(FRONT, html))
+    assert home.db.value("SELECT sought FROM sites") == ["zh"]
+
+
 def strikes(monkeypatch, owner, name, when):
     real = getattr(owner, name)
 

@@ -18,7 +18,7 @@ from bicrawl_lib.crawl.language_switches import Hints
 from bicrawl_lib.extract.blocks import Block
 from bicrawl_lib.fetch.responses import Response
 from bicrawl_lib.fetch.script_text_urls import VERSION, Version
-from bicrawl_lib.fetch.urls import origin_of
+from bicrawl_lib.fetch.urls import clean, origin_of
 from bicrawl_lib.lang.identify import identifier_for
 from bicrawl_lib.lang.wanted import Wanted
 
@@ -46,7 +46,8 @@ class Found(NamedTuple):
 
 def likely_files(hints: Hints, language: str, codes: Sequence[str], read: Iterable[str], wanted: Wanted) -> list[str]:
     """Those that name the language, those that scripts put together, and those like another language's file."""
-    tags = {href: tag for href in (*hints.files, *read) if (tag := tag_of_file(href, wanted))}
+    urls = (href for href in (*hints.files, *read) if clean(href, "http://site.invalid/"))
+    tags = {href: tag for href in urls if (tag := tag_of_file(href, wanted))}
     files = [href for href, tag in tags.items() if language_of(tag, wanted) == language]
     for code in codes:
         files += [f"{start}{code}{end}" for start, end in hints.patterns if DATA_FILE.search(end)]

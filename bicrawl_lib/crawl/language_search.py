@@ -249,11 +249,10 @@ class Search:
     def _read_resource(self, page: _Page, finder: SwitchFinder) -> Steps[bool | None]:
         """Read the likeliest script or menu that the finder has not seen, if any. Returns whether it cost a request."""
         hints, scope = finder.hints, self._scope
-        hrefs = [
-            href for href in hints.resources if _TELLING.search(href.rpartition("/")[2]) or not _LIBRARY.search(href)
-        ]
+        unread = (href for href in hints.resources if href not in hints.read)
+        hrefs = [href for href in unread if _TELLING.search(href.rpartition("/")[2]) or not _LIBRARY.search(href)]
         for href in sorted(hrefs, key=lambda href: not _TELLING.search(href.rpartition("/")[2])):
-            del hints.resources[href]
+            hints.read.add(href)
             url = clean(href, page.reading.base)
             if url and scope.allows_resource(url, self._site.name) and (url in self._resources or self._may_ask):
                 fresh = url not in self._resources

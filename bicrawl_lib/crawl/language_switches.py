@@ -57,6 +57,7 @@ class Hints:
     switches: dict[str, None] = field(default_factory=dict)  # they say that they lead to the language
     pages: dict[str, None] = field(default_factory=dict)  # other pages that only a script leads to
     resources: dict[str, None] = field(default_factory=dict)  # scripts, and what they load
+    read: set[str] = field(default_factory=set)  # those of them that have had their turn: they may load each other
     codes: dict[str, None] = field(default_factory=dict)  # what the page calls the language
     patterns: dict[tuple[str, str], bool] = field(default_factory=dict)  # around a code; and whether it is a language's
     files: dict[str, None] = field(default_factory=dict)  # any JSON or script that is named
