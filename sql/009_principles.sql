@@ -187,15 +187,24 @@ SELECT DISTINCT ON (id, pair) id, src, tgt, score, src_url, tgt_url, site, crawl
 FROM pair_sources WHERE NOT machine_translated AND NOT wrong
 ORDER BY id, pair, corrected DESC, score DESC, src_url, tgt_url;
 
--- The mined text that people have rejected or corrected away, with each page that has given it.
+-- What was withdrawn from a page whose sentence pairs were then erased, since its twin opted out.
+CREATE TABLE withdrawn_remains (
+    page_id bigint NOT NULL,
+    site_id integer NOT NULL,
+    text    text NOT NULL
+);
+
+-- The mined text that people have rejected or corrected away, with each page that has given it. That page may be open
+-- while its twin is not.
 CREATE VIEW withdrawn_texts AS
-SELECT side.page_id, side.text, s.pair
+SELECT side.page_id, side.text, page_pair_id
 FROM edits_now e JOIN sentence_sources s USING (sentence_id, pair)
 JOIN sentence_pairs p ON (p.id, p.pair) = (sentence_id, s.pair)
-JOIN open_page_pairs pp USING (page_pair_id),
-LATERAL (VALUES (src_id, coalesce(s.src, p.src), coalesce(e.src ->> src_script, e.src ->> '')),
-                (tgt_id, coalesce(s.tgt, p.tgt), coalesce(e.tgt ->> tgt_script, e.tgt ->> ''))) side(page_id, text, new)
-WHERE rejected OR side.new IS NOT NULL;
+JOIN page_pairs pp ON pp.id = page_pair_id JOIN pages a ON a.id = src_id JOIN pages b ON b.id = tgt_id,
+LATERAL (VALUES (src_id, coalesce(s.src, p.src), coalesce(e.src ->> a.script, e.src ->> '')),
+                (tgt_id, coalesce(s.tgt, p.tgt), coalesce(e.tgt ->> b.script, e.tgt ->> ''))) side(page_id, text, new)
+WHERE rejected OR side.new IS NOT NULL
+UNION ALL SELECT page_id, text, NULL FROM withdrawn_remains;
 COMMENT ON VIEW withdrawn_texts IS 'Text that no export of whole pages may hold. Its columns may change.';
 
 CREATE FUNCTION note_page_change() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

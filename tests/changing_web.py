@@ -38,10 +38,15 @@ def random_wall(chance):
     head, translated = chance.choice(["", "", NOINDEX]), chance.random() < 0.3
     headers = chance.choice([{}, {"Last-Modified": "Fri, 01 Jan 2100 00:00:00 GMT", "ETag": None}])
 
-    def wall(lines, language):
+    def wall(lines, language, opt_out=("", {})):
+        """Where it shows some of the page, it has the page's opt-out too."""
+        own_head, own_headers = opt_out if kept else ("", {})
         said = NOTICES[language if translated else "en"][:notices]
         changing = [" ".join(chance.sample(WORDS, 3)) for _ in range(ads)]
-        return Reply(page([*(lines[:kept] or ["One moment"]), *said, *changing], head=head), headers=dict(headers))
+        return Reply(
+            page([*(lines[:kept] or ["One moment"]), *said, *changing], head=head + own_head),
+            headers=headers | own_headers,
+        )
 
     return wall
 
@@ -121,7 +126,8 @@ class World:
         article = next((one for one in site.articles if file == f"{one.number}.html"), None)
         if not self.calm and self.night < site.until and site.reach(path):
             lines = [line[language] for line in article.lines] if article else []
-            return site.wall(lines, language if article else "en")
+            closed = article and article.opt_out and article.opt_out[0] == language
+            return site.wall(lines, language if article else "en", OPT_OUTS[article.opt_out[1]] if closed else ("", {}))
         if path == "/robots.txt":
             return self._rules(site, host, "robots.txt", "User-agent: *\nContent-Signal: ai-train=no")
         if path == "/.well-known/tdmrep.json":

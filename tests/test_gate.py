@@ -106,6 +106,33 @@ def test_withdrawn_text_is_in_no_export(home, web):
     )
 
 
+def rejected_line(home, web):
+    db = home.run(bilingual_site(web)).db
+    edits.reject(db, "zh-en", search.search(db, "zh-en", story(0).en[1]).pairs[0], "ann")
+    return story(0).zh[1]
+
+
+def whole_pages(home):
+    return command(home, "export", "warc").stdout + command(home, "export", "monolingual", "--language=zh").stdout
+
+
+@pytest.mark.parametrize("nights", [1, 9], ids=["newly", "for good"])
+def test_withdrawn_text_stays_out_when_its_twin_opts_out(home, web, nights):
+    line = rejected_line(home, web)
+    web.add(f"{FRONT}en/0.html", page(story(0).en, head='<meta name="robots" content="noindex">'))
+    for _ in range(nights):
+        home.wait(days=1).run(refresh=True)
+    assert line not in whole_pages(home) and story(0).zh[2] in whole_pages(home)
+    command(home, "forget", "two.test", "--yes")
+    assert not home.db.rows("TABLE withdrawn_remains")
+
+
+def test_withdrawn_text_is_left_out_of_a_page_that_never_gave_it(home, web):
+    line = rejected_line(home, web)
+    home.run(web.add(f"{FRONT}zh/teaser.html", page([story(50).zh[0], line, story(50).zh[1]])))
+    assert line not in whole_pages(home) and story(50).zh[1] in whole_pages(home)
+
+
 @pytest.mark.parametrize(
     ("html", "expected"),
     [

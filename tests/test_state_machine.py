@@ -37,7 +37,7 @@ class Machine:
         self.world, self.home, self.twin, self.web, self.folder = World(self.chance), home, twin, web, folder
         web.fallback = self.world.answer
         self.copies = {(pair, name): {} for pair in PAIRS for name in SELECTIONS}
-        self.split_of, self.edited, self.releases = {}, {}, {}
+        self.split_of, self.edited, self.releases, self.once_opted_out = {}, {}, {}, set()
         for its in (home, twin):
             its.configure(pair=list(PAIRS), crawlers=1, max_distance=0)
             its.run(*(f"http://{site.name}/" for site in self.world.sites), rounds=0)
@@ -154,6 +154,8 @@ class Machine:
         return {(file.parent.name, file.stem): file.read_text().splitlines() for file in files}
 
     def release(self):
+        if not self.home.db.value("SELECT EXISTS (TABLE corpus)"):
+            return
         command(self.home, "release", "create", name := f"v{len(self.releases)}", "--keep-filler")
         self.releases[name] = self._released(name)
         for (_, split), lines in self.releases[name].items():
@@ -162,7 +164,8 @@ class Machine:
 
     def check_releases(self, forbidden):
         """Each is as it was, less the rows that may have been withdrawn, and without any that must have been."""
-        open_urls = set(self.home.db.column("SELECT url FROM open_pages"))
+        self.once_opted_out.update(self.home.db.column("SELECT url FROM pages WHERE opted_out"))
+        open_urls = set(self.home.db.column("SELECT url FROM open_pages")) - self.once_opted_out
         for name, first in self.releases.items():
             now = self._released(name)
             assert not [text for text in forbidden if text in str(now)]

@@ -8,7 +8,9 @@ from typing import Any, get_type_hints
 from bicrawl_lib.export.formats import Table
 from bicrawl_lib.export.job import Job, Tally, site_names_of
 from bicrawl_lib.export.output import Drafts, compression_of
+from bicrawl_lib.export.rejected_text import RawPages
 from bicrawl_lib.lang.languages import Pair
+from bicrawl_lib.lang.wanted import Wanted
 from bicrawl_lib.store import exports, pages, streams
 from bicrawl_lib.store.database import Database
 
@@ -34,15 +36,18 @@ def sites(job: Job) -> Tally:
         return _write(job, "site", exports.SiteLine, exports.sites(job.db, str(job.held)))
 
 
-def warc(db: Database, typed_sites: Sequence[str] | None, pairs: Sequence[Pair], path: Path | None) -> None:
+def warc(
+    db: Database, wanted: Wanted, typed_sites: Sequence[str] | None, pairs: Sequence[Pair], path: Path | None
+) -> None:
     from bicrawl_lib.crawl.archives.warc import write_warc
     from bicrawl_lib.fetch.responses import Response
     from bicrawl_lib.fetch.script_text_urls import version_in
 
     def responses() -> Iterator[tuple[Response, datetime]]:
+        gate = RawPages(db, wanted)
         for site_id in exports.archived_sites(db, names):
             ids = exports.archived_pages(db, site_id, [code for pair in pairs for code in (pair.src, pair.tgt)] or None)
-            for _, url, when, headers, body in pages.raw_of(db, ids):
+            for _, url, when, headers, body in pages.raw_of(db, gate.allowed(site_id, ids)):
                 if not version_in(url):  # under its page's URL, it would pass for that page
                     yield Response(url.partition("#")[0], 200, headers, body), when
 

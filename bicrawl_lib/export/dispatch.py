@@ -28,7 +28,7 @@ def export(
     chosen = options.checked(given, its.options)
     asked = list(dict.fromkeys(asked_pair(settings, pair) for pair in pairs))
     if kind == "warc":
-        crawl_records.warc(db, chosen.get("site"), asked, path)
+        crawl_records.warc(db, settings.wanted, chosen.get("site"), asked, path)
         return []
     whole_pages = kind == "documents" and "paragraphs" not in chosen
     output = Output.choose(path, format, (Format.JSONL, Format.PARQUET) if whole_pages else its.formats)

@@ -1,11 +1,20 @@
 """The gate for whole pages' text: what people have rejected or corrected away stays out, wherever it stands."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
+from bicrawl_lib.batches import batches
 from bicrawl_lib.corpus.splits import keys
+from bicrawl_lib.extract.blocks import TITLE
+from bicrawl_lib.extract.stored_text import Content
+from bicrawl_lib.lang.wanted import Wanted
 from bicrawl_lib.lang.words import SHORTEST_INNER_SENTENCE, comparison_key
-from bicrawl_lib.store import document_exports
+from bicrawl_lib.pairing.main_text import Prose
+from bicrawl_lib.store import document_exports, pages, sites
 from bicrawl_lib.store.database import Database
+
+PAGES_AT_ONCE = 50
 
 
 class Withdrawn:
@@ -23,3 +32,25 @@ class Withdrawn:
         key = comparison_key(text)
         parts = (its for its in self._by_page.get(page_id, ()) if title or len(its.encode()) >= SHORTEST_INNER_SENTENCE)
         return any(part in key for part in parts if part) or not self._keys.isdisjoint(keys(text, self._language))
+
+
+class RawPages:
+    """A raw page can't be corrected, so one whose own text holds any that was withdrawn from its site stays out."""
+
+    def __init__(self, db: Database, wanted: Wanted) -> None:
+        self._db, self._wanted, self._in = db, wanted, cache(partial(Withdrawn, db))
+        self._site_ids = document_exports.sites_with_withdrawn(db)
+
+    def allowed(self, site_id: int, ids: Sequence[int]) -> list[int]:
+        out = set(self._holding(site_id, ids)) if site_id in self._site_ids else ()
+        return [page_id for page_id in ids if page_id not in out]
+
+    def _holding(self, site_id: int, ids: Sequence[int]) -> Iterator[int]:
+        boilerplate = sites.boilerplate(self._db, site_id)
+        for batch in batches(ids, PAGES_AT_ONCE):
+            for page_id, stored in pages.contents(self._db, batch):
+                for text, kind, _, language in Prose(Content(**stored), boilerplate, self._wanted).body:
+                    known = language if language in self._wanted.languages else self._wanted.languages[0]
+                    if self._in(known).holds(page_id, text, title=kind == TITLE):
+                        yield page_id
+                        break

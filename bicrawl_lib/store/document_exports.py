@@ -107,6 +107,10 @@ def withdrawn(db: Database) -> list[tuple[int, str]]:
     return [(page_id, text) for page_id, text in db.rows("SELECT DISTINCT page_id, text FROM withdrawn_texts")]
 
 
+def sites_with_withdrawn(db: Database) -> set[int]:
+    return set(db.column("SELECT DISTINCT site_id FROM withdrawn_texts JOIN pages ON id = page_id"))
+
+
 def pages_in(conditions: str) -> str:
     """A query for the pages that an export of one language reads."""
     return f"""SELECT * FROM (

@@ -27,13 +27,24 @@ def holdings(db: Database, names: Collection[str]) -> Holdings:
 
 
 def erase_opted_out(db: Database, site_ids: Collection[int]) -> None:
-    """Delete all that was mined from the sites' pages which have since opted out."""
+    """Delete all that was mined from the sites' pages which have since opted out.
+
+    That takes people's edits along, but what they withdrew from the twin that is left stays withdrawn.
+    """
     ids = site_ids and db.column(
         """WITH out AS (SELECT id FROM pages WHERE opted_out AND site_id = ANY(%(sites)s))
            SELECT id FROM page_pairs WHERE src_id IN (TABLE out)
            UNION SELECT id FROM page_pairs WHERE tgt_id IN (TABLE out)""",
         sites=list(site_ids),
     )
+    if site_ids:
+        db.execute(
+            """WITH kept AS (INSERT INTO withdrawn_remains
+                             SELECT DISTINCT page_id, site_id, text FROM withdrawn_texts JOIN pages ON id = page_id
+                             WHERE page_pair_id = ANY(%(ids)s::integer[]) AND NOT opted_out)
+               DELETE FROM withdrawn_remains USING pages p WHERE p.id = page_id AND opted_out""",
+            ids=ids,
+        )
     if ids:
         db.execute("SELECT erase_page_pairs(%(ids)s::integer[])", ids=ids)
 
@@ -52,7 +63,7 @@ def erase_sites(db: Database, site_ids: Collection[int]) -> None:
         its_ids = f"SELECT id FROM pages WHERE {its} UNION SELECT id FROM links WHERE {its}"
         db.execute(f"DELETE FROM {table} WHERE id IN ({its_ids})", sites=ids)
     db.execute("DELETE FROM jobs WHERE lower(site) IN (SELECT lower(name) FROM sites WHERE id = ANY(%(ids)s))", ids=ids)
-    described = ("page_terms", "page_misses", "page_marks", "verdicts", "blacklist", "bugs")
+    described = ("page_terms", "page_misses", "page_marks", "verdicts", "blacklist", "bugs", "withdrawn_remains")
     for table in (*described, "alternates", "pages", "page_versions", "links", "hosts", "source_files"):
         db.execute(f"DELETE FROM {table} WHERE {its}", sites=ids)
     db.execute(

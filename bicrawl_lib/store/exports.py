@@ -255,7 +255,7 @@ def archived_sites(db: Database, names: Sequence[str] | None) -> list[int]:
 
 
 def archived_pages(db: Database, site_id: int, languages: list[str] | None) -> list[int]:
-    """Its pages in these languages. A raw page can't be corrected, so one with text that was withdrawn stays out."""
+    """Its pages in these languages, less those that gave text which was withdrawn, and their copies."""
     sql = """SELECT id FROM open_pages WHERE site_id = %(site)s
                AND (language <> ALL(%(languages)s::text[]) AND NOT holds && %(languages)s::text[]) IS NOT TRUE
                AND text_hash NOT IN (SELECT text_hash FROM withdrawn_texts JOIN pages ON id = page_id) ORDER BY url"""

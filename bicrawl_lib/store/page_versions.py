@@ -52,9 +52,13 @@ def set_aside(db: Database, read: Sequence[NewText], *, live: bool) -> set[int]:
     if back:
         withdraw(db, back)
         db.execute(f"UPDATE pages SET hidden = false, moved_to = NULL WHERE {_THESE}", ids=back)
+    ids = {one.page.id for one in aside}
     if aside:
         _add(db, aside)
-    return {one.page.id for one in aside}
+        # A page may have been read twice, and a wall that came second takes back no opt-out.
+        closed = [one.page.id for one in read if one.page.opted_out and one.page.id in ids]
+        db.execute(f"UPDATE pages SET hidden = true WHERE {_THESE}", ids=closed)
+    return ids
 
 
 def _add(db: Database, versions: Sequence[NewText]) -> None:
@@ -77,7 +81,6 @@ def _add(db: Database, versions: Sequence[NewText]) -> None:
                 for page, body, language, _ in versions
             ],
         )
-    db.execute(f"UPDATE pages SET hidden = true WHERE {_THESE}", ids=[v.page.id for v in versions if v.page.opted_out])
 
 
 def withdraw(db: Database, ids: Collection[int]) -> None:
