@@ -201,9 +201,11 @@ SELECT side.page_id, side.text, page_pair_id
 FROM edits_now e JOIN sentence_sources s USING (sentence_id, pair)
 JOIN sentence_pairs p ON (p.id, p.pair) = (sentence_id, s.pair)
 JOIN page_pairs pp ON pp.id = page_pair_id JOIN pages a ON a.id = src_id JOIN pages b ON b.id = tgt_id,
-LATERAL (VALUES (src_id, coalesce(s.src, p.src), coalesce(e.src ->> a.script, e.src ->> '')),
-                (tgt_id, coalesce(s.tgt, p.tgt), coalesce(e.tgt ->> b.script, e.tgt ->> ''))) side(page_id, text, new)
-WHERE rejected OR side.new IS NOT NULL
+LATERAL (VALUES (src_id, coalesce(s.src, p.src), e.src, a.script),
+                (tgt_id, coalesce(s.tgt, p.tgt), e.tgt, b.script)) side(page_id, text, new, script)
+-- A page that is no longer usable has no script, so a correction in any holds for it.
+WHERE rejected OR EXISTS (
+    SELECT FROM jsonb_each_text(side.new) WHERE value IS NOT NULL AND key IN ('', coalesce(side.script, key)))
 UNION ALL SELECT page_id, text, NULL FROM withdrawn_remains;
 COMMENT ON VIEW withdrawn_texts IS 'Text that no export of whole pages may hold. Its columns may change.';
 

@@ -127,6 +127,17 @@ def test_withdrawn_text_stays_out_when_its_twin_opts_out(home, web, nights):
     assert not home.db.rows("TABLE withdrawn_remains")
 
 
+def test_text_that_was_corrected_away_stays_out_when_its_page_has_moved(home, web):
+    db, line = home.run(bilingual_site(web)).db, story(0).zh[-1]
+    [shown] = search.search(db, "zh-en", story(0).en[-1]).pairs
+    edits.correct(db, "zh-en", shown, "ann", "更好的句子。", shown.tgt)
+    for language, lines in story(0)._asdict().items():
+        new = web.add(f"{FRONT}new/{language}/0.html", page(lines[:-1]))
+        web.add(f"{FRONT}{language}/0.html", status=301, headers={"Location": new})
+    for _ in range(4):
+        assert line not in whole_pages(home.wait(days=1).run(refresh=True))
+
+
 def test_withdrawn_text_is_left_out_of_a_page_that_never_gave_it(home, web):
     line = rejected_line(home, web)
     home.run(web.add(f"{FRONT}zh/teaser.html", page([story(50).zh[0], line, story(50).zh[1]])))

@@ -37,9 +37,11 @@ def test_no_wall_of_any_shape_that_reaches_several_pages_costs_text(site, web):
         reached = {FRONT, *chance.sample(sorted(before), chance.randint(5, len(before)))}
         end = walled(web, random_wall(chance), lambda request, reached=reached: request.url in reached)
         assert site.wait(days=1).run(refresh=True).pairs >= pairs(*range(8)), night
-        assert stored(site).items() >= before.items(), night
+        # The front page has no twin, so a wall with words of its own may pass for an edit, for one night.
+        assert {url for url, _ in before.items() - stored(site).items()} <= {FRONT}, night
         end()
         assert texts(exported(site.wait(days=1).run())) == pairs(*range(8)), night
+        assert stored(site).items() >= before.items(), night
 
 
 @pytest.mark.parametrize("kept", [1, 2])
@@ -116,6 +118,15 @@ def test_a_much_shorter_version_adds_its_pairs_at_once_and_they_leave_if_the_goo
         twins(web, *long.values())
     home.wait(days=3).run().wait(days=4).run()
     assert home.pairs == (old if returns else pairs(1, 2, 3, 50))
+
+
+def test_a_page_that_moves_to_a_teaser_loses_nothing_until_that_has_lasted(site, web):
+    for url, lines in zip((ZH, EN), story(0), strict=True):
+        web.add(url, status=301, headers={"Location": web.add(url.replace(FRONT, FRONT + "new/"), page(lines[:2]))})
+    site.run(refresh=True)
+    for _ in range(6):
+        assert site.wait(days=1).run().pairs == pairs(*range(8))
+    assert site.wait(days=1).run().wait(days=1).run().pairs & pairs(0) == set([*zip(*story(0), strict=True)][:2])
 
 
 def test_a_wall_does_not_inherit_the_clock_of_a_shortened_page(site, web):

@@ -84,9 +84,12 @@ def test_robots_txt_behind_a_cookie_is_obeyed(web, client):
     assert web.urls == [ROBOTS] * 2
 
 
-@pytest.mark.parametrize(("tonight", "allowed"), [("<html><p>Checking your browser", False), ("", True)])
-def test_a_wall_in_place_of_robots_txt_withdraws_no_rule(web, fetcher, tonight, allowed):
-    web.add(ROBOTS, tonight)
+@pytest.mark.parametrize(
+    ("tonight", "status", "allowed"),
+    [("<html><p>Checking your browser", 200, False), ("", 451, False), ("", 200, True), ("", 404, True)],
+)
+def test_a_wall_in_place_of_robots_txt_withdraws_no_rule(web, fetcher, tonight, status, allowed):
+    web.add(ROBOTS, tonight, status=status)
     client = PoliteClient(fetcher, 0, [Origin(SITE, b"User-agent: *\nDisallow: /")])
     client.get(web.add(f"{SITE}/", "Hello"))
     assert (f"{SITE}/" in web.urls) == allowed and web.urls.count(ROBOTS) == 1

@@ -22,6 +22,7 @@ ROBOTS_SECONDS = 20 * 3600  # RFC 9309, 2.4: not over a day. Less, so that each 
 # Redirects of one host that are followed in vain, in case they lead back with a cookie. Each costs a request twice.
 MAX_WASTED_DETOURS = 2
 
+GONE = (404, 410)
 OVERLOADED = (429, 503)
 TEMPORARY = (302, 303, 307)
 FIRST_BACKOFF_SECONDS = 2
@@ -162,7 +163,7 @@ class PoliteClient:
         else:
             robots = Robots(answer.body)
             # A wall that stands in the file's place for a night withdraws no rule.
-            wall = answer.status in (401, 403) or (answer.status < 400 and _SAYS_SOMETHING.search(answer.body))
+            wall = answer.status not in GONE if answer.status >= 400 else _SAYS_SOMETHING.search(answer.body)
             if not (robots.blank and wall and not robots.sitemaps and not origin.robots.blank):
                 origin.robots_body, origin.robots = answer.body[: MAX_ROBOTS_BYTES + 1], robots
             origin.opt_outs, origin.robots_at = SiteOptOuts(origin.robots, origin.tdmrep_body), time.time()
@@ -184,7 +185,7 @@ class PoliteClient:
         if isinstance(answer, Failure) and answer.ours:
             origin.robots_failure = answer
             return
-        if isinstance(answer, Response) and (answer.status in (404, 410) or tdmrep_rules(answer.body) is not None):
+        if isinstance(answer, Response) and (answer.status in GONE or tdmrep_rules(answer.body) is not None):
             origin.tdmrep_body, origin.opt_outs = answer.body, SiteOptOuts(origin.robots, answer.body)
         origin.tdmrep_at = time.time()
 

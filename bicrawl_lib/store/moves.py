@@ -48,14 +48,22 @@ def hide_only(db: Database, ids: list[int]) -> None:
     )
 
 
-def give_way(db: Database, reason: str) -> None:
-    """Make unusable the vanished pages whose successor is paired. The detector then retires what they gave."""
+def give_way(db: Database, reason: str, share: float, hours: float) -> None:
+    """Make unusable the vanished pages whose successor is paired. The detector then retires what they gave.
+
+    A successor with less than this share of the text may be a wall, until it has been read again after these hours.
+    """
     db.execute(
         f"""{_SUCCESSORS},
-            old AS (UPDATE pages SET unusable = %(reason)s, changed = true FROM successors s
-                    WHERE id = old_id AND s.vanished AND unusable IS NULL AND EXISTS (
-                        SELECT FROM page_pairs WHERE new_id IN (src_id, tgt_id) AND NOT retired)
-                    RETURNING site_id)
+            old AS (UPDATE pages p SET unusable = %(reason)s, changed = true
+                    FROM successors s JOIN pages heir ON heir.id = new_id LEFT JOIN links l ON l.id = new_id
+                    WHERE p.id = old_id AND s.vanished AND p.unusable IS NULL
+                      AND EXISTS (SELECT FROM page_pairs WHERE new_id IN (src_id, tgt_id) AND NOT retired)
+                      AND ((heir.length < %(share)s * p.length) IS NOT TRUE OR state = 'fetched' AND doubt IS NULL
+                           AND l.crawled_at - heir.found_at >= %(hours)s * interval '1 hour')
+                    RETURNING p.site_id)
             UPDATE sites SET pending = true WHERE id IN (TABLE old)""",
         reason=reason,
+        share=share,
+        hours=hours,
     )
