@@ -32,6 +32,7 @@ ALTER TABLE page_pairs ADD additions bytea;
 
 ALTER TABLE pages
     ADD hidden   boolean NOT NULL DEFAULT false,  -- by an opt-out that is not believed yet: its own, or its successor's
+    ADD was_open boolean NOT NULL DEFAULT true,   -- some answer of it has not opted out
     ADD moved_to bigint;                          -- the link that it redirects to
 UPDATE pages p SET moved_to = redirect_to FROM links l WHERE l.id = p.id AND state = 'redirected' AND vanished;
 CREATE INDEX pages_moved ON pages (moved_to) WHERE moved_to IS NOT NULL;

@@ -57,6 +57,22 @@ def test_an_opt_out_reaches_the_pages_that_a_site_left_behind(home, web, new, fo
     assert not [line for line in story(0).zh + story(0).en if line in stored_text(home)]
 
 
+@pytest.mark.parametrize("then", ["stays", "goes missing", "gives way to the page"])
+def test_an_opt_out_that_is_all_that_a_new_address_has_shown_hides_until_it_has_lasted(home, web, then):
+    home.run(bilingual_site(web))
+    old, new = FRONT + "zh/0.html", FRONT + "new/zh/0.html"
+    web.add(old, status=301, headers={"Location": new})
+    web.add(new, page(["One moment"], head='<meta name="robots" content="noindex">'))
+    assert texts(exported(home.run(refresh=True).wait(days=2).run())) == pairs(1, 2, 3)
+    assert story(0).zh[1] in stored_text(home)
+    if then != "stays":
+        web.add(new, page(story(0).zh), status=404 if then == "goes missing" else 200)
+    for _ in range(8):
+        home.wait(days=2).run()
+    assert texts(exported(home)) == pairs(*range(then == "stays", 4))
+    assert (story(0).zh[1] in stored_text(home)) == (then != "stays")
+
+
 def test_pages_that_redirect_to_one_notice_do_not_follow_its_opt_out(home, web):
     home.run(bilingual_site(web))
     web.add(FRONT + "closed", page(["Closed"], head='<meta name="robots" content="noindex">'))

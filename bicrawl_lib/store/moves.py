@@ -17,6 +17,9 @@ _SUCCESSORS = f"""
              SELECT * FROM (SELECT old_id, hops.vanished, new_id, count(*) OVER (PARTITION BY new_id) AS sharers
                             FROM hops JOIN pages ON id = new_id WHERE hops.url ~ {_FRONT} OR pages.url !~ {_FRONT}) _
              WHERE sharers <= {MOST_PREDECESSORS})"""
+# The successor has been read again, this long after it was found.
+_HAS_LASTED = """EXISTS (SELECT FROM links l WHERE l.id = heir.id AND state = 'fetched' AND doubt IS NULL
+                           AND l.crawled_at - heir.found_at >= %(hours)s * interval '1 hour')"""
 
 
 class Closed(NamedTuple):
@@ -26,15 +29,25 @@ class Closed(NamedTuple):
     reason: str | None  # None until both the move and the opt-out are believed
 
 
-def closed(db: Database) -> list[Closed]:
+def closed(db: Database, hosts_header: str, hours: float) -> list[Closed]:
+    """A successor that has only ever opted out may be a wall, unless its host says so or it has lasted these hours.
+
+    If it goes missing instead, it was one.
+    """
     return db.records(
         Closed,
         f"""{_SUCCESSORS},
             closed AS (
-                SELECT old_id AS id, CASE WHEN s.vanished AND opted_out THEN unusable END AS reason
-                FROM successors s JOIN pages ON id = new_id WHERE opted_out OR hidden AND moved_to IS NULL
+                SELECT old_id AS id, CASE WHEN s.vanished AND believed THEN unusable END AS reason
+                FROM successors s JOIN pages heir ON id = new_id, LATERAL (SELECT opted_out AND (
+                    was_open OR EXISTS (SELECT FROM page_bodies WHERE id = new_id AND headers::jsonb ? %(header)s)
+                    OR {_HAS_LASTED})) _(believed)
+                WHERE believed OR opted_out AND (NOT heir.vanished OR moved_to IS NOT NULL)
+                   OR hidden AND moved_to IS NULL
                 UNION SELECT old_id, CASE WHEN vanished THEN reason END FROM successors JOIN closed ON id = new_id)
             SELECT id, reason FROM closed JOIN pages USING (id) WHERE NOT opted_out""",
+        header=hosts_header,
+        hours=hours,
     )
 
 
@@ -56,11 +69,10 @@ def give_way(db: Database, reason: str, share: float, hours: float) -> None:
     db.execute(
         f"""{_SUCCESSORS},
             old AS (UPDATE pages p SET unusable = %(reason)s, changed = true
-                    FROM successors s JOIN pages heir ON heir.id = new_id LEFT JOIN links l ON l.id = new_id
+                    FROM successors s JOIN pages heir ON heir.id = new_id
                     WHERE p.id = old_id AND s.vanished AND p.unusable IS NULL
                       AND EXISTS (SELECT FROM page_pairs WHERE new_id IN (src_id, tgt_id) AND NOT retired)
-                      AND ((heir.length < %(share)s * p.length) IS NOT TRUE OR state = 'fetched' AND doubt IS NULL
-                           AND l.crawled_at - heir.found_at >= %(hours)s * interval '1 hour')
+                      AND ((heir.length < %(share)s * p.length) IS NOT TRUE OR {_HAS_LASTED})
                     RETURNING p.site_id)
             UPDATE sites SET pending = true WHERE id IN (TABLE old)""",
         reason=reason,

@@ -77,11 +77,11 @@ def save(db: Database, pages: Sequence[tuple[Page, Body]], *, force: bool, live:
     if not given:
         return {}
     changed = db.rows(
-        f"""INSERT INTO pages AS old ({", ".join(_COLUMNS)})
-            SELECT {", ".join(_COLUMNS)} FROM json_populate_recordset(NULL::pages, %(rows)s)
+        f"""INSERT INTO pages AS old ({", ".join(_COLUMNS)}, was_open)
+            SELECT {", ".join(_COLUMNS)}, NOT opted_out FROM json_populate_recordset(NULL::pages, %(rows)s)
             ON CONFLICT (id) DO UPDATE
             SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS[1:])}, changed = true,
-                vanished = old.vanished AND %(force)s
+                vanished = old.vanished AND %(force)s, was_open = old.was_open OR excluded.was_open
             WHERE %(force)s OR (%(live)s OR excluded.crawled_at > old.crawled_at) AND (old.vanished OR
                 (old.text_hash, old.url, old.unusable, old.licence, old.machine_translated) IS DISTINCT FROM
                 (excluded.text_hash, excluded.url, excluded.unusable, excluded.licence, excluded.machine_translated))
