@@ -41,7 +41,10 @@ CREATE INDEX pages_hidden ON pages (site_id) WHERE hidden;
 -- All schemes and ports of a host, with www and without, are one server.
 CREATE FUNCTION server_of(url text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN regexp_replace(split_part(url, '/', 3), '^www\.|:\d+$', '', 'g');
-ALTER TABLE hosts ADD moved_to text;  -- the server that its front page is believed to have moved to
+ALTER TABLE hosts
+    ADD moved_to          text,         -- the server that its front page is believed to have moved to
+    ADD robots_missing_at timestamptz,  -- since when the file, which opts out, has answered 404
+    ADD tdmrep_missing_at timestamptz;
 UPDATE hosts SET moved_to = server_of(new.url) FROM links old JOIN links new ON new.id = old.redirect_to
 WHERE old.url = origin || '/' AND old.state = 'redirected' AND old.revisit_hours >= 720
   AND server_of(new.url) <> server_of(origin);

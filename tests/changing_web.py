@@ -128,10 +128,7 @@ class World:
             lines = [line[language] for line in article.lines] if article else []
             closed = article and article.opt_out and article.opt_out[0] == language
             opt_out = OPT_OUTS[article.opt_out[1]] if closed else ("", {})
-            reply = site.wall(lines, language if article else "en", opt_out)
-            if file == site.opt_out and reply.status in (404, 410):  # which is how a host takes its opt-out back
-                self.closed_hosts.discard(host)
-            return reply
+            return site.wall(lines, language if article else "en", opt_out)
         if path == "/robots.txt":
             return self._rules(site, host, "robots.txt", "User-agent: *\nContent-Signal: ai-train=no")
         if path == "/.well-known/tdmrep.json":

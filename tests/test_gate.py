@@ -80,6 +80,18 @@ def test_pages_that_redirect_to_one_notice_do_not_follow_its_opt_out(home, web):
     assert texts(exported(home.run(refresh=True).wait(days=2).run())) == pairs(*range(4))
 
 
+@pytest.mark.parametrize(
+    ("path", "rules"),
+    [("robots.txt", NO_TRAINING), (".well-known/tdmrep.json", '[{"location": "/", "tdm-reservation": 1}]')],
+)
+def test_a_hosts_opt_out_holds_until_its_file_has_been_missing_for_a_week(home, web, path, rules):
+    home.run(bilingual_site(web))
+    for status in (200, 404, 200, 404, 404):
+        web.add(FRONT + path, rules * (status == 200), status=status)
+        assert not home.wait(days=4).run(refresh=True).pairs and story(0).en[1] not in stored_text(home)
+    assert texts(exported(home.wait(days=4).run(refresh=True))) == pairs(*range(4))
+
+
 def test_an_import_obeys_the_opt_out_that_the_home_knows(home, web, tmp_path):
     web.add(FRONT + "robots.txt", NO_TRAINING)
     home.run(bilingual_site(web)).import_(archive(tmp_path / "old.warc", articles(range(10, 14))))

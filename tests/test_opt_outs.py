@@ -81,7 +81,8 @@ def test_a_sites_opt_out_reaches_stored_pages_that_are_not_due(home, web):
     assert home.run(refresh=True).pairs == pairs(3, 4, 5)
     web.remove(TDMREP_URL)
     web.remove(FRONT + "robots.txt")
-    assert home.run(refresh=True).pairs == pairs(*range(6))
+    assert home.run(refresh=True).pairs == pairs(3, 4, 5)
+    assert home.wait(days=7).run(refresh=True).pairs == pairs(*range(6))
 
 
 def test_a_site_that_opts_out_is_not_mined_and_its_file_is_asked_for_once(home, web):

@@ -23,6 +23,8 @@ ROBOTS_SECONDS = 20 * 3600  # RFC 9309, 2.4: not over a day. Less, so that each 
 MAX_WASTED_DETOURS = 2
 
 GONE = (404, 410)
+# A file that opts out is believed to be gone when it has been so for this long. A wall may answer 404 too.
+GONE_SECONDS = 7 * 86400
 OVERLOADED = (429, 503)
 TEMPORARY = (302, 303, 307)
 FIRST_BACKOFF_SECONDS = 2
@@ -59,6 +61,8 @@ class Origin:
     overloads: int = 0
     tdmrep_body: bytes | None = None
     tdmrep_at: float = 0
+    robots_missing_at: float = 0
+    tdmrep_missing_at: float = 0
     robots_failure: Failure | None = None
 
     @cached_property
@@ -95,6 +99,12 @@ class Origin:
 
 def _stale(read_at: float) -> bool:
     return not -MAX_SKEW_SECONDS < time.time() - read_at < ROBOTS_SECONDS
+
+
+def _missing_at(since: float, status: int, rules: SiteOptOuts) -> float:
+    """Since when the file with these opt-outs has been missing; 0 unless they hold all the same."""
+    since = since if since > 0 else time.time()
+    return since if rules and status in GONE and time.time() - since < GONE_SECONDS else 0
 
 
 @dataclass
@@ -163,7 +173,9 @@ class PoliteClient:
         else:
             robots = Robots(answer.body)
             # A wall that stands in the file's place for a night withdraws no rule.
-            wall = answer.status not in GONE if answer.status >= 400 else _SAYS_SOMETHING.search(answer.body)
+            origin.robots_missing_at = _missing_at(origin.robots_missing_at, answer.status, SiteOptOuts(origin.robots))
+            refused = answer.status not in GONE if answer.status >= 400 else _SAYS_SOMETHING.search(answer.body)
+            wall = refused or origin.robots_missing_at
             if not (robots.blank and wall and not robots.sitemaps and not origin.robots.blank):
                 origin.robots_body, origin.robots = answer.body[: MAX_ROBOTS_BYTES + 1], robots
             origin.opt_outs, origin.robots_at = SiteOptOuts(origin.robots, origin.tdmrep_body), time.time()
@@ -186,7 +198,10 @@ class PoliteClient:
             origin.robots_failure = answer
             return
         if isinstance(answer, Response) and (answer.status in GONE or tdmrep_rules(answer.body) is not None):
-            origin.tdmrep_body, origin.opt_outs = answer.body, SiteOptOuts(origin.robots, answer.body)
+            stored = SiteOptOuts(Robots(b""), origin.tdmrep_body)
+            origin.tdmrep_missing_at = _missing_at(origin.tdmrep_missing_at, answer.status, stored)
+            if not origin.tdmrep_missing_at:
+                origin.tdmrep_body, origin.opt_outs = answer.body, SiteOptOuts(origin.robots, answer.body)
         origin.tdmrep_at = time.time()
 
     def get(

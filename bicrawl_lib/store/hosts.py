@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from bicrawl_lib.store.database import Database
 
-_TIMES = ("robots_at", "requested_at", "paused_until", "tdmrep_at")
+_TIMES = ("robots_at", "requested_at", "paused_until", "tdmrep_at", "robots_missing_at", "tdmrep_missing_at")
 
 
 class StoredOrigin(NamedTuple):
@@ -20,6 +20,8 @@ class StoredOrigin(NamedTuple):
     overloads: int
     tdmrep_body: bytes | None
     tdmrep_at: float
+    robots_missing_at: float
+    tdmrep_missing_at: float
 
 
 def of_sites(db: Database, site_ids: Collection[int]) -> list[StoredOrigin]:
